@@ -1,0 +1,19 @@
+"""Errors that the user can fix."""
+
+from importlib import import_module
+from types import ModuleType
+
+
+class EventDetError(ValueError):
+    """One line that names the file, line or value at fault, and the fix."""
+
+
+def require(module: str, *, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise EventDetError(
+            f"This needs {error.name}, which is not installed. In a clone of spacy-eventdet, "
+            f'run: pip install ".[{extra}]"'
+        ) from error
