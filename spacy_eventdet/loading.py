@@ -1,0 +1,62 @@
+"""From the name of a model, as a user gives it, to a pipeline with a detector."""
+
+from pathlib import Path
+from typing import Any
+
+import spacy
+from spacy.language import Language
+
+from .errors import EventDetError
+
+FACTORY = "event_detector"
+PRETRAINED = Path(__file__).parent / "pretrained"
+
+
+def shipped_models() -> list[str]:
+    return sorted(cfg.parent.name for cfg in PRETRAINED.glob("*/cfg"))
+
+
+def load_pipeline(model: str, **detector_settings: Any) -> Language:
+    """Load a shipped model, a pipeline folder or an installed pipeline.
+
+    A setting that is None was not given, and leaves the pipeline's own in force.
+    """
+    settings = {name: value for name, value in detector_settings.items() if value is not None}
+    if model in shipped_models():
+        nlp = spacy.blank("en")
+        nlp.add_pipe(FACTORY, config={"pretrained": model, **settings})
+        return nlp
+    config = spacy.util.load_config(_config_path(model))
+    factories = {
+        name: config["components"][name].get("factory") for name in config["nlp"]["pipeline"]
+    }
+    name = _detector_name(factories, model)
+    return spacy.load(model, config={f"components.{name}.{k}": v for k, v in settings.items()})
+
+
+def get_detector(nlp: Language) -> Any:
+    """The pipeline's `event_detector`, whatever it is called; the last one if there are several."""
+    return nlp.get_pipe(_detector_name(nlp.pipe_factories, "The pipeline"))
+
+
+def _detector_name(factories: dict[str, str], model: str) -> str:
+    names = [name for name, factory in factories.items() if factory == FACTORY]
+    if not names:
+        raise EventDetError(
+            f'{model} has no {FACTORY} component. Add one with nlp.add_pipe("{FACTORY}") and '
+            "save the pipeline, or train one with `eventdet train`."
+        )
+    return names[-1]
+
+
+def _config_path(model: str) -> Path:
+    if spacy.util.is_package(model):
+        found = sorted(spacy.util.get_package_path(model).glob("*/config.cfg"))
+    else:
+        found = list(Path(model).glob("config.cfg"))
+    if not found:
+        raise EventDetError(
+            f"There is no model {model!r}. Give a shipped one ({', '.join(shipped_models())}), "
+            "a pipeline folder (it holds config.cfg) or the name of an installed pipeline."
+        )
+    return found[0]
