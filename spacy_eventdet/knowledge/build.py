@@ -19,7 +19,8 @@ def open_corpus(nltk_data: Path, name: str) -> Any:
     nltk = require("nltk", extra="knowledge")
     if not any((nltk_data / "corpora" / file).exists() for file in (name, f"{name}.zip")):
         raise EventDetError(
-            f"{nltk_data} has no corpora/{name}. Run: python -m nltk.downloader -d {nltk_data} {name}"
+            f"{nltk_data} has no corpora/{name}. "
+            f"Run: python -m nltk.downloader -d {nltk_data} {name}"
         )
     nltk.data.path.insert(0, str(nltk_data.resolve()))
     return getattr(nltk.corpus, name)

@@ -1,10 +1,10 @@
 """Hashed feature templates and the linear model that all three classifiers use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy
 from numpy.typing import NDArray
-from spacy.strings import hash_string
+from spacy.strings import hash_string  # type: ignore[attr-defined]
 from thinc.api import NumpyOps, SparseLinear_v2
 
 from .archive import Arrays
@@ -64,17 +64,15 @@ class Classifier:
 
     def to_arrays(self) -> Arrays:
         weights = self.model.get_param("W")
-        # Coarser steps than 8 bits allow lose nothing, and compress far better.
-        step = max(abs(weights).max() / 127, 0.02)
+        step = abs(weights).max() / 127 or 1.0
         return {
             f"{self.name}_weights": numpy.round(weights / step).astype("int8"),
             f"{self.name}_step": numpy.array(step, dtype="float32"),
-            f"{self.name}_bias": self.model.get_param("b"),
         }
 
-    def load(self, arrays: Mapping[str, NDArray]) -> None:
-        self.model.set_param("W", arrays[f"{self.name}_weights"] * arrays[f"{self.name}_step"])
-        self.model.set_param("b", arrays[f"{self.name}_bias"])
+    def load(self, arrays: Arrays) -> None:
+        # Into the arrays that exist: SparseLinear would read past the end of shorter ones.
+        self.model.get_param("W")[:] = arrays[f"{self.name}_weights"] * arrays[f"{self.name}_step"]
 
 
 def sparse_input(keys: Keys) -> tuple[Keys, Floats, NDArray[numpy.int32]]:
@@ -85,5 +83,5 @@ def sparse_input(keys: Keys) -> tuple[Keys, Floats, NDArray[numpy.int32]]:
 def softmax_groups(logits: Floats, sizes: NDArray) -> Floats:
     """A softmax over each run of `sizes` consecutive logits."""
     starts = numpy.cumsum(sizes) - sizes
-    powers = numpy.exp(logits - numpy.maximum.reduceat(logits, starts).repeat(sizes))
+    powers: NDArray = numpy.exp(logits - numpy.maximum.reduceat(logits, starts).repeat(sizes))
     return powers / numpy.add.reduceat(powers, starts).repeat(sizes)

@@ -10,16 +10,25 @@ import numpy
 
 from .archive import Arrays, decode_lines
 
+# A synset's event class is the first root that it lies under, counted from 1; 0 is no event.
+EVENT_ROOTS = ("event.n.01", "process.n.06", "state.n.02")
+VERB_CLASS = len(EVENT_ROOTS) + 1
+# Acts that WordNet files by their content or their participants: "announcement", "meeting".
+SOCIAL_ACT_CLASS = VERB_CLASS + 1
+
 # WordNet's own rules of detachment, as (ending, replacement).
 ENDINGS = {
     "n": [
-        *[("s", ""), ("ses", "s"), ("xes", "x"), ("zes", "z"), ("ches", "ch"), ("shes", "sh")],
-        *[("men", "man"), ("ies", "y")],
+        ("s", ""),
+        ("ses", "s"),
+        ("xes", "x"),
+        ("zes", "z"),
+        ("ches", "ch"),
+        ("shes", "sh"),
+        ("men", "man"),
+        ("ies", "y"),
     ],
-    "v": [
-        *[("s", ""), ("ies", "y"), ("es", ""), ("ed", "e"), ("ed", ""), ("ing", "e")],
-        ("ing", ""),
-    ],
+    "v": [("s", ""), ("ies", "y"), ("es", ""), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")],
     "a": [("er", ""), ("est", ""), ("er", "e"), ("est", "e")],
     "r": [],
 }
@@ -49,7 +58,7 @@ class Lexicon:
         self.hypernyms = Relation(arrays, "hypernyms")
         self.naming_entry = arrays["naming_entry"]
         self.supersense = arrays["supersense"]
-        self.event_class = arrays["event_class"]  # 0 for a synset that is no event
+        self.event_class = arrays["event_class"]
 
     def find(self, lemma: str, pos: str) -> int | None:
         key = f"{lemma}.{pos}"
@@ -79,6 +88,10 @@ class Lexicon:
 
     def pos(self, entry: int) -> str:
         return self.entries[entry][-1]
+
+    def names_a_verb(self, synset: int) -> bool:
+        """Whether an eventive noun sense is derivationally linked to a verb."""
+        return any(self.event_class[other] == VERB_CLASS for other in self.derived_synsets[synset])
 
     def synset_name(self, synset: int) -> str:
         entry = self.naming_entry[synset]

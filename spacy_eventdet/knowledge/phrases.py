@@ -31,7 +31,7 @@ class Unit(NamedTuple):
     end: int
     head: int
     tag: int
-    entries: list[int]  # the nouns or verbs that it may be a form of
+    entries: list[int]  # those that it may be a form of, in its part of speech
 
 
 class PhraseFinder:

@@ -5,7 +5,9 @@ from functools import lru_cache
 
 from .lexicon import Lexicon
 from .word_lists import normalize_phrase
-from .words import CACHE_SIZE
+from .words import CACHE_SIZE, stems
+
+LONGEST_PHRASE = 128  # bounds the cache's memory
 
 Tiers = tuple[tuple[str, ...], ...]
 
@@ -13,14 +15,17 @@ Tiers = tuple[tuple[str, ...], ...]
 class Relatives:
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
-        self.tiers = lru_cache(CACHE_SIZE)(self._tiers)
+        self._cached_tiers = lru_cache(CACHE_SIZE)(self._tiers)
 
-    def _tiers(self, text: str, sense: str) -> Tiers:
-        lexicon = self.lexicon
+    def tiers(self, text: str, sense: str) -> Tiers:
         text = normalize_phrase(text)
-        synset = lexicon.find_synset(sense)
+        synset = self.lexicon.find_synset(sense)
         if synset is None:
             return (text,), (text,), (), ()
+        return self._cached_tiers(text[-LONGEST_PHRASE:], synset)
+
+    def _tiers(self, text: str, synset: int) -> Tiers:
+        lexicon = self.lexicon
         entry = self._entry(text, synset)
         lemma = lexicon.lemma(entry)
         derived = [lemma, *map(lexicon.lemma, lexicon.derived_entries[entry])]
@@ -52,4 +57,4 @@ class Relatives:
             yield "_".join([verb, *rest])
         # The head of a name, or a participle behind a prefix.
         for word in reversed(words):
-            yield from (word[start:] for start in range(len(word)))
+            yield from stems(word)

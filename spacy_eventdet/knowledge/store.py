@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from .analysis import Analyzer
-from .archive import FILE_NAME, unpack
+from .archive import FILE_NAME, damaged, unpack
 from .lexicon import Lexicon
 from .relatives import Relatives
 
 SHIPPED = Path(__file__).parent.parent / "pretrained" / "wordnet" / FILE_NAME
+MODEL_CARD = SHIPPED.with_name("README.md")
 
 
 class Knowledge:
@@ -26,7 +27,10 @@ class Knowledge:
     @cached_property
     def analyzer(self) -> Analyzer:
         arrays = unpack(self.data, self.origin)
-        return Analyzer(Lexicon(arrays)).load(arrays)
+        try:
+            return Analyzer(Lexicon(arrays)).load(arrays)
+        except (KeyError, ValueError) as error:
+            raise damaged(self.origin) from error
 
     @cached_property
     def relatives(self) -> Relatives:

@@ -9,6 +9,8 @@ from .words import COLUMNS
 
 
 class Tag(IntEnum):
+    """Universal POS tags, as far as the rules need them."""
+
     OTHER = 0
     NOUN = 1
     PROPN = 2

@@ -8,10 +8,11 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from .analysis import Analysis, Analyzer
-from .classifier import Classifier, Keys, softmax_groups, sparse_input
+from .classifier import Classifier, Floats, Keys, softmax_groups, sparse_input
 from .semcor import Document
 from .words import Word, feature_table
 
+VERDICT_WEIGHT = 2.0  # event or not matters more than which sense
 RECASED_SHARE = 0.15
 RECASINGS = (str.lower, str.upper, str.title)
 
@@ -20,44 +21,56 @@ class Batch(NamedTuple):
     keys: Keys
     sizes: NDArray  # how many consecutive logits compete for each answer
     answers: NDArray  # the right one among them
+    priors: Floats | float = 0.0  # added to the logits
+    # For senses: which logits agree with their answer on whether it is an event.
+    same_verdict: NDArray | None = None
 
 
 def train(analyzer: Analyzer, documents: Sequence[Document], seed: int = 0) -> None:
     random = numpy.random.default_rng(seed)
     batches = [_tag_batch(analyzer, document, random) for document in documents]
-    fit(analyzer.tagger.classifier, batches, random, epochs=4, rate=0.05, damping=1.0)
+    fit(analyzer.tagger.classifier, batches, seed, epochs=4, rate=0.05, damping=1.0)
     batches = [_phrase_batch(analyzer, document) for document in documents]
-    fit(analyzer.phrases.classifier, batches, random, epochs=5, rate=0.1, damping=1.0)
+    fit(analyzer.phrases.classifier, batches, seed, epochs=5, rate=0.1, damping=1.0)
     batches = [_sense_batch(analyzer, document) for document in documents]
-    fit(analyzer.senses.classifier, batches, random, epochs=2, rate=0.04, damping=4.0)
+    fit(analyzer.senses.classifier, batches, seed, epochs=2, rate=0.02, damping=4.0)
 
 
 def fit(
     classifier: Classifier,
     batches: Sequence[Batch],
-    random: Generator,
+    seed: int,
     *,
     epochs: int,
     rate: float,
     damping: float,
 ) -> None:
     """Minimise cross-entropy by AdaGrad, which thinc lacks and which suits rare features."""
+    random = numpy.random.default_rng(seed)
     model = classifier.model
     weights = model.get_param("W")
     squares = numpy.full(weights.shape, damping, dtype="float32")
     for _ in range(epochs):
         for number in random.permutation(len(batches)):
-            keys, sizes, answers = batches[number]
-            if not len(answers):
+            batch = batches[number]
+            if not len(batch.answers):
                 continue
-            logits, backprop = model.begin_update(sparse_input(keys))
-            d_logits = softmax_groups(logits.ravel(), sizes)
-            d_logits[numpy.cumsum(sizes) - sizes + answers] -= 1
-            backprop(d_logits.reshape(logits.shape))
+            logits, backprop = model.begin_update(sparse_input(batch.keys))
+            backprop(get_d_logits(logits.ravel() + batch.priors, batch).reshape(logits.shape))
             gradient = model.get_grad("W")
             squares += gradient**2
             weights -= rate * gradient / numpy.sqrt(squares)
             gradient.fill(0)
+
+
+def get_d_logits(logits: Floats, batch: Batch) -> Floats:
+    """The gradient of -log P(answer) - VERDICT_WEIGHT * log P(the answer's verdict)."""
+    d_logits = softmax_groups(logits, batch.sizes)
+    if batch.same_verdict is not None:
+        agreeing = numpy.where(batch.same_verdict, logits, -numpy.inf)
+        d_logits += VERDICT_WEIGHT * (d_logits - softmax_groups(agreeing, batch.sizes))
+    d_logits[numpy.cumsum(batch.sizes) - batch.sizes + batch.answers] -= 1
+    return d_logits
 
 
 def analyze(analyzer: Analyzer, document: Document) -> Analysis:
@@ -108,5 +121,10 @@ def _phrase_batch(analyzer: Analyzer, document: Document) -> Batch:
 def _sense_batch(analyzer: Analyzer, document: Document) -> Batch:
     analysis = analyze(analyzer, document)
     examples = sense_examples(analyzer, document, analysis)
-    keys, sizes = analyzer.senses.features(analysis.units, analysis.table, list(examples))
-    return Batch(keys, sizes, numpy.array(list(examples.values())))
+    keys, priors, sizes = analyzer.senses.features(analysis.units, analysis.table, list(examples))
+    same_verdict = []
+    for row, answer in examples.items():
+        events = analyzer.senses.candidates(*analysis.units[row].entries).events
+        same_verdict += [event == events[answer] for event in events]
+    answers = numpy.array(list(examples.values()))
+    return Batch(keys, sizes, answers, priors, numpy.array(same_verdict))

@@ -6,11 +6,12 @@ from typing import Any
 import numpy
 
 from .archive import Arrays, encode_lines
+from .lexicon import EVENT_ROOTS, SOCIAL_ACT_CLASS, VERB_CLASS
 
-# The first root that a noun lies under gives its event class, counted from 1.
-EVENT_ROOTS = ("event.n.01", "process.n.06", "state.n.02")
-VERB_CLASS = len(EVENT_ROOTS) + 1
 COPULAS = ("mean.v.03", "equal.v.01", "look.v.02", "appear.v.04", "seem.v.03", "seem.v.04")
+# A noun under one of these roots is a social act if it derives from one of these kinds of verb.
+SOCIAL_ACT_ROOTS = ("communication.n.02", "gathering.n.01", "process.n.02")
+SOCIAL_VERBS = ("verb.communication", "verb.cognition", "verb.social")
 IRREGULAR_FILES = {"n": "noun.exc", "v": "verb.exc", "a": "adj.exc", "r": "adv.exc"}
 
 
@@ -19,7 +20,7 @@ def compile_lexicon(wordnet: Any) -> Arrays:
         f"{lemma}.{pos}" for pos in IRREGULAR_FILES for lemma in wordnet.all_lemma_names(pos)
     )
     entry_rows = {entry: row for row, entry in enumerate(entries)}
-    lemmas = [
+    lemmas: list[list[Any]] = [
         wordnet.lemmas(entry[:-2], entry[-1]) if entry[-1] in "nv" else [] for entry in entries
     ]
     # Numbered in the order of the entries, which makes the tables compress well.
@@ -66,13 +67,22 @@ def _event_classes(wordnet: Any) -> dict[Any, int]:
     copulas = {*map(wordnet.synset, COPULAS)}
     classes = {verb: VERB_CLASS for verb in wordnet.all_synsets("v") if verb not in copulas}
     for event_class, name in enumerate(EVENT_ROOTS, start=1):
-        pending = [wordnet.synset(name)]
-        while pending:
-            synset = pending.pop()
-            if synset not in classes:
-                classes[synset] = event_class
-                pending += synset.hyponyms() + synset.instance_hyponyms()
+        for noun in _descendants(wordnet.synset(name)):
+            classes.setdefault(noun, event_class)
+    for name in SOCIAL_ACT_ROOTS:
+        for noun in _descendants(wordnet.synset(name)):
+            links = (o for lemma in noun.lemmas() for o in lemma.derivationally_related_forms())
+            if any(other.synset().lexname() in SOCIAL_VERBS for other in links):
+                classes.setdefault(noun, SOCIAL_ACT_CLASS)
     return classes
+
+
+def _descendants(root: Any) -> set[Any]:
+    found, level = set(), {root}
+    while level:
+        found |= level
+        level = {h for s in level for h in s.hyponyms() + s.instance_hyponyms()} - found
+    return found
 
 
 def _hypernyms(synset: Any) -> list[Any]:

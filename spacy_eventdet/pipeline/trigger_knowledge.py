@@ -14,13 +14,13 @@ from spacy.vocab import Vocab
 from ..errors import EventDetError
 from ..knowledge.archive import FILE_NAME, check_version, damaged
 from ..knowledge.rules import find_triggers
-from ..knowledge.store import Knowledge
+from ..knowledge.store import MODEL_CARD, Knowledge
 from ..knowledge.word_lists import WordList
 
 KNOWLEDGE_KEY = "trigger_knowledge"
 LABEL = "TRIGGER"
 BEGIN_MARKER, END_MARKER = "B-TRI", "E-TRI"
-DEFAULTS: dict[str, Any] = {"threshold": 0.4, "add": [], "exclude": [], "sources": ["wordnet"]}
+DEFAULTS: dict[str, Any] = {"threshold": 0.45, "add": [], "exclude": [], "sources": ["wordnet"]}
 SETTINGS_FILE = "settings.json"
 
 
@@ -46,7 +46,7 @@ class TriggerKnowledge(Pipe):
     It gives no event types, does not say whether an event really happened, and knows no word
     that WordNet 3.0 lacks unless it is in `add`.
 
-    threshold: How likely it must be that a word is meant as an event.
+    threshold: The event score, from 0 to 1, that a word needs. Lower marks more.
     add: Words and phrases that are always marked.
     exclude: Words and phrases that are never marked.
     sources: Where the other marks come from: "wordnet", "ents" or keys of `doc.spans`.
@@ -67,7 +67,9 @@ class TriggerKnowledge(Pipe):
         self.vocab = vocab
         self.name = name
         given = {"threshold": threshold, "add": add, "exclude": exclude, "sources": sources}
-        self._given = {key: value for key, value in given.items() if value is not None}
+        self._given: dict[str, Any] = {
+            key: value for key, value in given.items() if value is not None
+        }
         self._knowledge = Knowledge()
         self._configure(DEFAULTS)
 
@@ -84,10 +86,7 @@ class TriggerKnowledge(Pipe):
             free = (s for s in spans if len(s) and taken.isdisjoint(range(s.start, s.end)))
             for span in filter_spans(free):
                 taken.update(range(span.start, span.end))
-                span = (
-                    span if span.label else Span(doc, span.start, span.end, LABEL, kb_id=span.kb_id)
-                )
-                marks.append(span)
+                marks.append(Span(doc, span.start, span.end, span.label or LABEL, kb_id=span.kb_id))
         return sorted(marks, key=lambda span: span.start)
 
     def set_annotations(self, doc: Doc, marks: list[Span]) -> None:
@@ -119,6 +118,8 @@ class TriggerKnowledge(Pipe):
         path.mkdir(parents=True, exist_ok=True)
         srsly.write_json(path / SETTINGS_FILE, self.settings)
         (path / FILE_NAME).write_bytes(self._knowledge.data)
+        # WordNet's licence asks for its notice on every copy.
+        (path / MODEL_CARD.name).write_bytes(MODEL_CARD.read_bytes())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         path = Path(path)
@@ -130,14 +131,17 @@ class TriggerKnowledge(Pipe):
 
     def _restore(self, settings: Any, data: bytes, origin: str) -> Self:
         check_version(data, origin)
+        if not isinstance(settings, dict):
+            raise damaged(origin)
         self._configure(DEFAULTS | settings)
         self._knowledge = Knowledge(data, origin)
         return self
 
     def _configure(self, fallback: dict[str, Any]) -> None:
         settings = fallback | self._given
-        if not 0 <= settings["threshold"] <= 1:
-            raise EventDetError(f"threshold={settings['threshold']} must be from 0 to 1.")
+        threshold = settings["threshold"]
+        if not isinstance(threshold, int | float) or not 0 <= threshold <= 1:
+            raise EventDetError(f"threshold={threshold!r} must be a number from 0 to 1.")
         for key in ("add", "exclude", "sources"):
             settings[key] = _checked_strings(key, settings[key])
         self.settings = settings
@@ -160,10 +164,11 @@ class TriggerKnowledge(Pipe):
 def _checked_strings(setting: str, values: Sequence[str]) -> list[str]:
     if isinstance(values, str):
         raise EventDetError(f"{setting}={values!r} must be a list: write [{values!r}].")
-    for value in values:
+    strings = list(values)
+    for value in strings:
         if not isinstance(value, str) or not value.strip():
             raise EventDetError(f"{setting} holds {value!r}. Give only strings that are not blank.")
-    return list(values)
+    return strings
 
 
 def get_marked_text(doc: Doc) -> str:
