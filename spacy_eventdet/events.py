@@ -11,6 +11,7 @@ from typing import NamedTuple
 from spacy.tokens import Doc, Span, SpanGroup
 
 EVENTS_KEY = "events"
+KNOWLEDGE_KEY = "trigger_knowledge"
 
 
 class Event(NamedTuple):

@@ -12,12 +12,12 @@ from spacy.util import filter_spans
 from spacy.vocab import Vocab
 
 from ..errors import EventDetError
+from ..events import KNOWLEDGE_KEY
 from ..knowledge.archive import FILE_NAME, check_version, damaged
 from ..knowledge.rules import find_triggers
 from ..knowledge.store import MODEL_CARD, Knowledge
 from ..knowledge.word_lists import WordList
 
-KNOWLEDGE_KEY = "trigger_knowledge"
 LABEL = "TRIGGER"
 BEGIN_MARKER, END_MARKER = "B-TRI", "E-TRI"
 DEFAULTS: dict[str, Any] = {"threshold": 0.45, "add": [], "exclude": [], "sources": ["wordnet"]}

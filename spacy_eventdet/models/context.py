@@ -1,0 +1,76 @@
+"""The fast encoder's second half: residual layers that mix a sentence's words."""
+
+from collections.abc import Callable
+from typing import Any
+
+from thinc.api import Linear, Model, Ops, glorot_uniform_init
+from thinc.types import Floats2d, Ragged, Shape
+
+
+def convolution(width: int, dilation: int) -> Model[Ragged, Ragged]:
+    """X + relu(W [the word `dilation` before, the word, the word `dilation` after])."""
+    return _layer("convolution", _convolve, width, 3 * width, dilation=dilation)
+
+
+def add_sentence_mean(width: int) -> Model[Ragged, Ragged]:
+    """X + W (the mean of X over the sentence): the topic, for one product a sentence."""
+    return _layer("add_sentence_mean", _add_mean, width, width)
+
+
+def _layer(name: str, forward: Callable, width: int, nI: int, **attrs: int) -> Model:
+    linear = Linear(width, nI, init_W=_small_init)
+    return Model(name, forward, init=_init, layers=[linear], dims={"nO": width}, attrs=attrs)
+
+
+def _init(model: Model, X: Any = None, Y: Any = None) -> None:
+    model.layers[0].initialize()
+
+
+def _small_init(ops: Ops, shape: Shape) -> Floats2d:
+    # Layers that start near the identity train without normalisation, which would be slow.
+    return 0.3 * glorot_uniform_init(ops, shape)  # type: ignore[return-value]
+
+
+def _convolve(model: Model, ragged: Ragged, is_train: bool) -> tuple[Ragged, Callable]:
+    xp, step = model.ops.xp, model.attrs["dilation"]
+    X: Any = ragged.data
+    n_words, width = X.shape
+    ends = ragged.lengths.cumsum()  # type: ignore[attr-defined]
+    sentences = xp.searchsorted(ends, xp.arange(n_words), "right")
+    # Word i and word i + step are in different sentences.
+    apart = xp.flatnonzero(sentences[step:] != sentences[:-step])
+
+    windows = xp.empty((n_words, 3, width), dtype=X.dtype)
+    windows[step:, 0], windows[:, 1], windows[:-step, 2] = X[:-step], X, X[step:]
+    windows[:step, 0] = windows[-step:, 2] = windows[apart + step, 0] = windows[apart, 2] = 0
+    Y, backprop_linear = model.layers[0](windows.reshape(n_words, -1), is_train)
+    is_active = Y > 0 if is_train else None
+    xp.maximum(Y, 0, out=Y)
+    Y += X
+
+    def backprop(d_ragged: Ragged) -> Ragged:
+        dY: Any = d_ragged.data
+        d_windows = backprop_linear(dY * is_active).reshape(n_words, 3, width)
+        d_windows[apart + step, 0] = d_windows[apart, 2] = 0
+        dX = dY + d_windows[:, 1]
+        dX[:-step] += d_windows[step:, 0]
+        dX[step:] += d_windows[:-step, 2]
+        return Ragged(dX, ragged.lengths)
+
+    return Ragged(Y, ragged.lengths), backprop
+
+
+def _add_mean(model: Model, ragged: Ragged, is_train: bool) -> tuple[Ragged, Callable]:
+    ops, lengths = model.ops, ragged.lengths
+    X: Any = ragged.data
+    topics, backprop_linear = model.layers[0](ops.reduce_mean(X, lengths), is_train)
+    # The gradient of a sum is a repeat, and thinc has that one on every device.
+    Y = ops.backprop_reduce_sum(topics, lengths)
+    Y += X
+
+    def backprop(d_ragged: Ragged) -> Ragged:
+        dY: Any = d_ragged.data
+        d_means = backprop_linear(ops.reduce_sum(dY, lengths))
+        return Ragged(dY + ops.backprop_reduce_mean(d_means, lengths), lengths)
+
+    return Ragged(Y, lengths), backprop

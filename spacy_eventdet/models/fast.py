@@ -1,0 +1,46 @@
+"""The fast encoder: word vectors, then dilated convolutions within each sentence."""
+
+from collections.abc import Callable, Sequence
+
+import numpy
+from thinc.api import Dropout, Linear, Model, Relu, chain
+from thinc.types import Floats2d, Ragged
+
+from .context import add_sentence_mean, convolution
+from .embed import embed_forms, embed_words
+from .tagger import use_numpy_blas
+from .types import Array, Encoder
+from .windows import with_windows
+from .words import Words
+
+_MAX_WINDOW_WORDS = 256
+
+
+def build_fast_encoder(
+    width: int = 160,
+    dilations: Sequence[int] = (1, 1, 2, 4),
+    word_width: int = 384,
+    tuned_width: int = 32,
+) -> Encoder:
+    """
+    width: The width of the convolutions and of the output. Time grows with its square.
+    dilations: For each convolution, how far away the two neighbours that it reads are.
+    word_width: The hidden layer that runs once for each distinct word, and so costs little.
+    tuned_width: The width of the trained embedding beside the frozen ones.
+    """
+    forms: Model = chain(
+        embed_forms(tuned_width), Dropout(0.0), Relu(word_width), Linear(width, word_width)
+    )
+    context = [convolution(width, dilation) for dilation in dilations]
+    context.insert(len(context) // 2, add_sentence_mean(width))
+    unwrap: Model = Model("unwrap", _unwrap, dims={"nO": width})
+    network: Model = chain(embed_words(forms, width), *context, unwrap)
+    return use_numpy_blas(with_windows(network, _count_words))
+
+
+def _count_words(network: Model, words: Words) -> tuple[Array, int]:
+    return numpy.ones(len(words.ids), dtype=int), _MAX_WINDOW_WORDS
+
+
+def _unwrap(model: Model, X: Ragged, is_train: bool) -> tuple[Floats2d, Callable]:
+    return X.data, lambda dY: Ragged(dY, X.lengths)  # type: ignore[return-value]

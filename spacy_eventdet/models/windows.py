@@ -1,0 +1,109 @@
+"""Run a network over Docs of any length, one sentence or window of a sentence at a time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy
+from spacy.tokens import Doc
+from thinc.api import Model
+from thinc.types import Floats2d
+
+from .types import Array, Encoder
+from .words import Words, ranges, read_words
+
+# Bounds the network's working memory, and keeps it near the processor's cache.
+_WORDS_PER_PASS = 2048
+
+
+@dataclass
+class Windows:
+    # The first word of each window, and one past its last.
+    starts: Array
+    ends: Array
+    # The words that take their output from each window. The others are only context.
+    own_starts: Array
+    own_ends: Array
+
+
+def plan_windows(lengths: Array, sizes: Array, limit: int) -> Windows:
+    """One window a sentence, or overlapping ones where its words' `sizes` exceed `limit`.
+
+    Each word is owned by exactly one window. No size may exceed `limit`.
+    """
+    ends = numpy.cumsum(lengths)
+    starts = ends - lengths
+    before = numpy.concatenate([[0], numpy.cumsum(sizes)])
+    too_long = before[ends] - before[starts] > limit
+    parts = [numpy.stack([starts, ends, starts, ends], axis=1)[~too_long]]
+    for start, end in zip(starts[too_long], ends[too_long], strict=True):
+        own_start = start
+        while own_start < end:
+            context = min(limit // 8, limit - sizes[own_start])
+            first = max(start, before.searchsorted(before[own_start] - context))
+            last = min(end, before.searchsorted(before[first] + limit, "right") - 1)
+            own_end = last if last == end else before.searchsorted(before[last] - context)
+            own_end = max(own_end, own_start + 1)
+            parts.append(numpy.array([[first, last, own_start, own_end]]))
+            own_start = own_end
+    return Windows(*numpy.concatenate(parts).T)
+
+
+def with_windows(
+    network: Model[Words, Floats2d], measure: Callable[[Any, Words], tuple[Array, int]]
+) -> Encoder:
+    """An encoder from a network that gives one row a word. Whitespace tokens get zeros.
+
+    `measure(network, words)` gives each word's size and the most that a window may hold.
+    """
+    return Model(
+        f"with_windows({network.name})",
+        _forward,
+        init=_init,
+        layers=[network],
+        dims={"nO": network.maybe_get_dim("nO")},
+        attrs={"measure": measure},
+    )
+
+
+def _init(model: Encoder, X: Any = None, Y: Any = None) -> None:
+    network = model.layers[0].initialize()
+    model.set_dim("nO", network.get_dim("nO"))
+
+
+def _forward(model: Encoder, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
+    if not docs:
+        return [], lambda d_outputs: []
+    network, ops = model.layers[0], model.ops
+    words, tokens = read_words(docs)
+    windows = plan_windows(words.lengths, *model.attrs["measure"](network, words))
+    lengths = windows.ends - windows.starts
+    by_length = numpy.argsort(lengths, kind="stable")
+    cuts = numpy.flatnonzero(numpy.diff(numpy.cumsum(lengths[by_length]) // _WORDS_PER_PASS)) + 1
+
+    doc_bounds = numpy.cumsum([0, *map(len, docs)]).tolist()
+    output: Any = ops.alloc2f(doc_bounds[-1], model.get_dim("nO"))
+    passes = []
+    for group in numpy.split(by_length, cuts) if len(tokens) else []:
+        sizes = lengths[group]
+        rows = ranges(windows.starts[group], sizes)
+        is_own = (rows >= windows.own_starts[group].repeat(sizes)) & (
+            rows < windows.own_ends[group].repeat(sizes)
+        )
+        sources = slice(None) if is_own.all() else ops.asarray(is_own)
+        targets = ops.asarray(tokens[rows[is_own]])
+        vectors, backprop_network = network(words.select(rows, sizes), is_train)
+        output[targets] = vectors[sources]
+        if is_train:
+            passes.append((backprop_network, vectors.shape, sources, targets))
+
+    def backprop(d_outputs: list[Floats2d]) -> list[Doc]:
+        d_output = ops.xp.concatenate(d_outputs)
+        for backprop_network, shape, sources, targets in passes:
+            d_vectors: Any = ops.alloc2f(*shape)
+            d_vectors[sources] = d_output[targets]
+            backprop_network(d_vectors)
+        return []
+
+    return [output[start:end] for start, end in pairwise(doc_bounds)], backprop

@@ -1,0 +1,70 @@
+"""What the labelled data says about a marked word's WordNet relatives.
+
+A marker says only that a word can be a trigger. With "destroyed" labelled, the teacher can also
+be told what "destroying", "destruction" and "demolish" are likely to be.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+
+import numpy
+from spacy.tokens import Doc, Span
+
+from ..events import KNOWLEDGE_KEY
+from ..models.types import Array
+from ..models.words import word_tokens
+
+Tiers = Sequence[Sequence[str]]
+
+# The say of one labelled relative, against the model's 1: same lemma, derivation, synonym, and
+# same hypernym. More relatives have more say, up to a limit that leaves room for context.
+_TIER_WEIGHTS = (0.7, 0.35, 0.2, 0.1)
+_MAX_RELATIVES = 4
+_CACHED_SENSES = 20_000
+
+
+class RelatedWords:
+    def __init__(self, relatives: Callable[[Span], Tiers], docs: list[Doc], gold: Array) -> None:
+        """From marked Docs and their words' gold tags. `relatives` is `trigger_knowledge`'s."""
+        self._relatives = relatives
+        self._tags: list[Array] = []
+        self._index: dict[tuple[int, int, str], list[int]] = defaultdict(list)
+        for span, start, end in _marks(docs):
+            for tier, keys in enumerate(relatives(span)):
+                for key in keys:
+                    self._index[end - start, tier, key].append(len(self._tags))
+            self._tags.append(gold[start:end])
+        self._votes = lru_cache(_CACHED_SENSES)(self._count_votes)
+
+    def advise(self, docs: list[Doc], probabilities: Array) -> Array:
+        """The words' tag probabilities, each averaged with the tags of its labelled relatives."""
+        advised = probabilities.copy()
+        for span, start, end in _marks(docs):
+            offsets, tags, weights = self._votes(end - start, tuple(self._relatives(span)))
+            advised[start + offsets, tags] += weights
+        return advised / advised.sum(axis=1, keepdims=True)
+
+    def _count_votes(self, size: int, tiers: Tiers) -> tuple[Array, Array, Array]:
+        """(word in the span, tag, weight) for a span of `size` words."""
+        votes: dict[tuple[int, int], float] = defaultdict(float)
+        counted: set[int] = set()
+        for tier, (keys, weight) in enumerate(zip(tiers, _TIER_WEIGHTS, strict=True)):
+            found = {i for key in keys for i in self._index.get((size, tier, key), ())} - counted
+            counted |= found
+            for i in found:
+                for cell in enumerate(self._tags[i].tolist()):
+                    votes[cell] += weight * min(len(found), _MAX_RELATIVES) ** 0.5 / len(found)
+        offsets, tags = numpy.array(list(votes), dtype=int).reshape(-1, 2).T
+        return offsets, tags, numpy.array(list(votes.values()), dtype="float32")
+
+
+def _marks(docs: Iterable[Doc]) -> Iterator[tuple[Span, int, int]]:
+    """Each marked span, with the rows of its words among those of all the Docs."""
+    n_before = 0
+    for doc in docs:
+        tokens = word_tokens(doc)
+        for span in doc.spans[KNOWLEDGE_KEY]:
+            start, end = (n_before + tokens.searchsorted([span.start, span.end])).tolist()
+            yield span, start, end
+        n_before += len(tokens)

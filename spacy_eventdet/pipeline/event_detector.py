@@ -1,0 +1,375 @@
+"""The `event_detector` component."""
+
+from collections.abc import Callable, Iterable, Iterator
+from difflib import get_close_matches
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import srsly
+from spacy import util
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc, Span
+from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.vocab import Vocab
+from thinc.api import Optimizer, set_dropout_rate
+
+from ..batching import TOKENS_PER_BATCH, batch_by_length
+from ..errors import EventDetError
+from ..events import EVENTS_KEY, Event, get_triggers, set_events
+from ..lookup import WordLookup
+from ..models.calibration import UNCALIBRATED, calibrate
+from ..models.embed import fill_piece_tables
+from ..models.tagger import add_head, predict_in_chunks, remove_head
+from ..models.tags import Candidates, count_tags, decode_tags
+from ..models.types import Array, Tagger
+from ..objectives.gold import gold_tags
+from ..objectives.losses import cross_entropy
+from ..objectives.supervised import Objective, supervised
+from ..objectives.views import marked_view
+from ..scoring import TriggerCounts, count_triggers
+from .marks import OTHER_TYPE, Marks
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).parents[1] / "pretrained"
+
+_DEFAULT_THRESHOLD = 0.35
+
+
+@Language.factory(
+    "event_detector",
+    assigns=["doc.spans", "doc._.events"],
+    default_config={
+        "pretrained": "general",
+        "threshold": None,
+        "types": None,
+        "spans_key": EVENTS_KEY,
+        "other_events": False,
+        "use_markers": False,
+        "model": {
+            "@architectures": "spacy_eventdet.EventTagger.v1",
+            "encoder": {"@architectures": "spacy_eventdet.FastEncoder.v1"},
+        },
+        "scorer": {"@scorers": "spacy_eventdet.event_scorer.v1"},
+    },
+    default_score_weights={
+        "events_f": 1.0,
+        "events_p": 0.0,
+        "events_r": 0.0,
+        "events_id_f": 0.0,
+        "events_per_type": None,
+        "events_per_frequency": None,
+    },
+)
+def make_event_detector(
+    nlp: Language,
+    name: str,
+    model: Tagger,
+    pretrained: str | None,
+    threshold: float | None,
+    types: list[str] | None,
+    spans_key: str,
+    other_events: bool,
+    use_markers: bool,
+    scorer: Callable | None,
+) -> "EventDetector":
+    return EventDetector(
+        nlp.vocab,
+        model,
+        name,
+        pretrained=pretrained,
+        threshold=threshold,
+        types=types,
+        spans_key=spans_key,
+        other_events=Marks(nlp) if other_events else None,
+        markers=Marks(nlp) if use_markers else None,
+        scorer=scorer,
+    )
+
+
+class EventDetector(TrainablePipe):
+    """Finds event triggers, with a type and a score for each, in `doc.spans[spans_key]`.
+
+    It finds no participants, reports negated and hypothetical events like any other, and gives
+    no trigger that overlaps another or starts inside a token.
+    """
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Tagger,
+        name: str = "event_detector",
+        *,
+        pretrained: str | None = None,
+        threshold: float | None = None,
+        types: list[str] | None = None,
+        spans_key: str = EVENTS_KEY,
+        other_events: Marks | None = None,
+        markers: Marks | None = None,
+        scorer: Callable | None = None,
+    ) -> None:
+        self.vocab = vocab
+        self.model = model
+        self.name = name
+        self.scorer = scorer
+        # The user's settings stay out of `cfg`, which loading overwrites.
+        self.threshold = threshold
+        self.types = types
+        self.spans_key = spans_key
+        self._other_events = other_events
+        self._markers = markers
+        self.objective: Objective = supervised
+        self.cfg: dict[str, Any] = {"format": FORMAT_VERSION, **_untrained([])}
+        # `spacy.load` runs this too, and then brings its own weights, so loading waits.
+        self._to_load = pretrained
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self._loaded_cfg["labels"])
+
+    @property
+    def label_data(self) -> list[str]:
+        return list(self.labels)
+
+    @property
+    def threshold(self) -> float:
+        """The lowest score that is reported: the user's, or else the tuned one."""
+        return self._loaded_cfg["threshold"] if self._threshold is None else self._threshold
+
+    @threshold.setter
+    def threshold(self, value: float | None) -> None:
+        if value is not None and not 0 <= value <= 1:
+            raise EventDetError(f"The threshold is {value}: give a number from 0 to 1.")
+        self._threshold = value
+
+    @property
+    def trigger_counts(self) -> TriggerCounts:
+        return self._loaded_cfg["trigger_counts"]
+
+    @property
+    def lookup(self) -> WordLookup:
+        """The baseline, built from the same training data."""
+        return WordLookup(self._loaded_cfg["lookup"])
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        # Memory follows the number of tokens, not of Docs.
+        for batch in util.minibatch(stream, batch_size):
+            for docs in batch_by_length(batch, TOKENS_PER_BATCH):
+                yield from super().pipe(docs, batch_size=len(docs))
+
+    def predict(self, docs: Iterable[Doc]) -> Candidates:
+        docs = list(docs)
+        return decode_tags(self.model.ops, self.predict_logits(docs), docs)
+
+    def predict_logits(self, docs: list[Doc]) -> Iterator[Array]:
+        """The tag logits of the Docs' words, end to end, in chunks."""
+        self._require_trained()
+        if not docs:
+            return iter(())
+        if self._markers:
+            return predict_in_chunks(self.model, *marked_view(map(self._markers, docs)))
+        return predict_in_chunks(self.model, docs)
+
+    def set_annotations(self, docs: Iterable[Doc], scores: Candidates) -> None:
+        docs, labels = list(docs), self.labels
+        wanted = self._wanted_types()
+        calibrated = calibrate(scores.probabilities, self.cfg["calibration"]).round(4)
+        reported = calibrated >= self.threshold
+        events: list[list[Event]] = [[] for _ in docs]
+        columns = (column[reported].tolist() for column in (*scores[:4], calibrated))
+        for i, start, end, type_id, score in zip(*columns, strict=True):
+            label = labels[type_id]
+            events[i].append(Event(Span(docs[i], start, end, label), label, score))
+        for doc, found in zip(docs, events, strict=True):
+            if self._other_events:
+                found = self._other_events.add_other_events(doc, found)
+            if wanted is not None:
+                found = [event for event in found if event.type in wanted]
+            set_events(doc, found, self.spans_key)
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: list[str] | None = None,
+    ) -> None:
+        """Get ready to train. Weights are kept, except a head that has other types."""
+        validate_get_examples(get_examples, "EventDetector.initialize")
+        gold = [eg.y for eg in get_examples() if self.spans_key in eg.y.spans]
+        found = {span.label_ for doc in gold for span in doc.spans[self.spans_key]}
+        old = set(self.labels)
+        if self._is_trained:
+            new = set(labels or found or old)
+        else:
+            new = set(labels or found | old)
+            if not new:
+                raise EventDetError(
+                    f"'{self.name}' has no event types to learn: give it examples with triggers "
+                    f'in doc.spans["{self.spans_key}"], or set pretrained = "general".'
+                )
+            sample = [eg.x for eg in islice(get_examples(), 10) if len(eg.x)]
+            self.model.initialize(X=sample or [Doc(self.vocab, words=["word"])])
+        if self._is_trained and new != old:
+            util.logger.warning(
+                "'%s' keeps its encoder, but replaces its head of %d types by a new one of %d.",
+                *(self.name, len(old), len(new)),
+            )
+        if not self._is_trained or new != old:
+            self.cfg.update(_untrained(sorted(new)))
+            add_head(self.model, count_tags(len(new)))
+        if found:
+            triggers = ((doc.text, get_triggers(doc, self.spans_key)) for doc in gold)
+            self.cfg["trigger_counts"] = count_triggers(triggers)
+            self.cfg["lookup"] = WordLookup.train(gold, self.spans_key).types
+
+    def add_label(self, label: str) -> int:
+        """Add a type. A trained model keeps its old ones."""
+        if not isinstance(label, str) or not label:
+            raise EventDetError(f"The event type {label!r} must be a string that is not empty.")
+        if label in self.labels:
+            return 0
+        self.cfg["labels"].append(label)
+        if self._is_trained:
+            add_head(self.model, count_tags(len(self.labels)), keep_rows=True)
+        return 1
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        examples = list(examples)
+        validate_examples(examples, "EventDetector.update")
+        self._require_trained()
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        if not any(len(eg.x) for eg in examples):
+            return losses
+        set_dropout_rate(self.model, drop)
+        gold = gold_tags(examples, self.spans_key, self.labels)
+        for suffix, loss in self.objective(self.model, [eg.x for eg in examples], gold).items():
+            losses[self.name + suffix] = losses.get(self.name + suffix, 0.0) + loss
+        if sgd:
+            self.finish_update(sgd)
+        return losses
+
+    def get_loss(self, examples: Iterable[Example], scores: Any) -> tuple[float, Any]:
+        gold = gold_tags(examples, self.spans_key, self.labels)
+        return cross_entropy(self.model.ops, scores, gold)
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        settings = {"spans_key": self.spans_key, "trigger_counts": self.trigger_counts}
+        return super().score(examples, **{**settings, **kwargs})
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return util.to_bytes(self._writers(), exclude)
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        writers = {
+            name: lambda file, write=write: file.write_bytes(write())
+            for name, write in self._writers().items()
+        }
+        util.to_disk(path, writers, exclude)
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "EventDetector":
+        util.from_bytes(bytes_data, self._readers(), exclude)
+        return self
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "EventDetector":
+        readers = {
+            name: lambda file, read=read: read(file.read_bytes())
+            for name, read in self._readers().items()
+        }
+        util.from_disk(path, readers, exclude)
+        return self
+
+    def _writers(self) -> dict[str, Callable[[], bytes]]:
+        cfg = self._loaded_cfg
+        marks = self._other_events or self._markers
+        return {
+            "cfg": lambda: srsly.json_dumps(cfg).encode(),
+            "model": self.model.to_bytes,
+            "knowledge": marks.to_bytes if marks else bytes,
+        }
+
+    def _readers(self) -> dict[str, Callable[[bytes], None]]:
+        return {"cfg": self._read_cfg, "model": self._read_model, "knowledge": self._read_knowledge}
+
+    def _read_knowledge(self, data: bytes) -> None:
+        for marks in (self._other_events, self._markers):
+            if marks and data:
+                marks.from_bytes(data)
+
+    def _read_cfg(self, data: bytes) -> None:
+        cfg: Any = srsly.json_loads(data)
+        if cfg["format"] > FORMAT_VERSION:
+            raise EventDetError(
+                f"'{self.name}' was saved in format {cfg['format']}, and this release reads up to "
+                f"{FORMAT_VERSION}: upgrade spacy-eventdet."
+            )
+        self.cfg = cfg
+
+    def _read_model(self, data: bytes) -> None:
+        remove_head(self.model)
+        try:
+            self.model.from_bytes(data)
+        except ValueError as error:
+            raise EventDetError(
+                f"The weights for '{self.name}' do not fit its `model` ({error}). "
+                "A model other than the default needs pretrained = null."
+            ) from error
+        self._to_load = None
+
+    @property
+    def _loaded_cfg(self) -> dict[str, Any]:
+        """`cfg`, once any shipped model has been loaded."""
+        if self._to_load is not None:
+            shipped = sorted(file.parent.name for file in SHIPPED.glob("*/cfg"))
+            if self._to_load not in shipped:
+                raise EventDetError(
+                    f"No model named {self._to_load!r} is shipped: set pretrained to one of "
+                    f"{shipped}, or to null."
+                )
+            self.from_disk(SHIPPED / self._to_load)
+            fill_piece_tables(self.model)
+        return self.cfg
+
+    @property
+    def _is_trained(self) -> bool:
+        return bool(self.labels) and bool(self.model.get_ref("head").has_param("W"))
+
+    def _require_trained(self) -> None:
+        if not self._is_trained:
+            raise EventDetError(
+                f"'{self.name}' has no trained model: train it (nlp.initialize with examples, "
+                'or `spacy train`), or set pretrained = "general".'
+            )
+
+    def _wanted_types(self) -> set[str] | None:
+        if self.types is None:
+            return None
+        other = {OTHER_TYPE} if self._other_events else set()
+        for label in self.types:
+            if label not in self.labels and label not in other:
+                close = get_close_matches(label, self.labels, n=1, cutoff=0.6)
+                raise EventDetError(
+                    f"The model has no event type {label!r}"
+                    + (f" (did you mean {close[0]!r}?)" if close else "")
+                    + ": `eventdet types` lists them."
+                )
+        return set(self.types) | other
+
+
+def _untrained(labels: list[str]) -> dict[str, Any]:
+    return {
+        "labels": labels,
+        "threshold": _DEFAULT_THRESHOLD,
+        "calibration": list(UNCALIBRATED),
+        "trigger_counts": {},
+        "lookup": {},
+    }

@@ -1,0 +1,154 @@
+"""The `[training.before_update]` callback that makes `spacy train` train with EKD.
+
+spaCy's loop knows nothing of unlabelled text, and runs no annotating component on it.
+"""
+
+import random
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.util import minibatch, resolve_dot_names
+
+from ..errors import EventDetError
+from ..objectives.ekd import EKD, EKDSettings
+from ..objectives.gold import gold_tags
+from ..objectives.marker_warmup import warm_up_markers
+from ..objectives.relatives import RelatedWords
+from ..pipeline.event_detector import EventDetector
+from ..pipeline.marks import find_knowledge
+from .unlabelled import DEFAULT_MAX_WORDS, sample_passages, to_sentences
+
+# Sentences are sorted by length within this many, so that a transformer's batch needs no padding.
+_SORTED_SENTENCES = 512
+_WARMUP_BATCH_TOKENS = 512
+
+
+def create_ekd_callback(
+    unlabelled: Path | list[Path] | None,
+    *,
+    max_words: int = DEFAULT_MAX_WORDS,
+    kl_weight: float = 1.0,
+    unlabelled_ratio: float = 2.0,
+    supervised_share: float = 0.4,
+    markers: bool = True,
+    mask_rate: float = 0.15,
+    annealing: bool = False,
+    marker_warmup_steps: int = 0,
+    temperature: float = 1.0,
+    relatives: bool = True,
+) -> "EKDCallback | None":
+    """With no unlabelled text, training is supervised. `EKDSettings` explains the rest."""
+    if unlabelled is None:
+        return None
+    settings = EKDSettings(
+        kl_weight=kl_weight,
+        unlabelled_ratio=unlabelled_ratio,
+        supervised_share=supervised_share,
+        markers=markers,
+        mask_rate=mask_rate,
+        annealing=annealing,
+        marker_warmup_steps=marker_warmup_steps,
+        temperature=temperature,
+        relatives=relatives,
+    )
+    paths = unlabelled if isinstance(unlabelled, list) else [unlabelled]
+    return EKDCallback([Path(path) for path in paths], max_words, settings)
+
+
+@dataclass
+class EKDCallback:
+    paths: list[Path]
+    max_words: int
+    settings: EKDSettings
+    _objectives: list[EKD] | None = None
+
+    def __call__(self, nlp: Language, info: dict[str, Any]) -> None:
+        if self._objectives is None:
+            frozen = nlp.config["training"]["frozen_components"]
+            self._objectives = [
+                self._install(nlp, component)
+                for name, component in nlp.pipeline
+                if isinstance(component, EventDetector) and name not in frozen
+            ]
+        for objective in self._objectives:
+            objective.step = info["step"]
+
+    def _install(self, nlp: Language, detector: EventDetector) -> EKD:
+        config = nlp.config.interpolate()
+        training = config["training"]
+        _check(nlp, detector, training["max_steps"])
+        mark = partial(_annotate, _annotators(nlp))
+        seed = training["seed"] or 0
+        passages = sample_passages(self.paths, max_words=self.max_words, seed=seed)
+        draw = partial(_draw, _endless_sentences(nlp, passages, random.Random(seed)), mark)
+
+        related = None
+        if self.settings.relatives:
+            (corpus,) = resolve_dot_names(config, [training["train_corpus"]])
+            examples = list(corpus(nlp))
+            gold = gold_tags(examples, detector.spans_key, detector.labels)
+            knowledge: Any = find_knowledge(nlp)
+            related = RelatedWords(knowledge.relatives, mark([eg.x for eg in examples]), gold)
+        if self.settings.markers:
+            batches = iter(partial(draw, _WARMUP_BATCH_TOKENS), None)
+            encoder = detector.model.get_ref("tok2vec")
+            warm_up_markers(encoder, islice(batches, self.settings.marker_warmup_steps))
+        objective = EKD(self.settings, training["max_steps"], mark, draw, related)
+        detector.objective = objective
+        return objective
+
+
+def _check(nlp: Language, detector: EventDetector, max_steps: int) -> None:
+    if find_knowledge(nlp) is None:
+        raise EventDetError(
+            "EKD needs a trigger_knowledge component to mark triggers: add one to [nlp] pipeline, "
+            "and to [nlp] disabled so that it costs nothing at run time."
+        )
+    if any(hasattr(node, "upstream_name") for node in detector.model.walk()):
+        raise EventDetError(
+            f"EKD cannot train '{detector.name}' through a listener, which only gets the batch "
+            "that its shared encoder has already run, while EKD needs passes over marked and "
+            "masked text: give the detector an encoder of its own, or train without EKD."
+        )
+    if not max_steps:
+        raise EventDetError("EKD's schedule needs the length of training: set training.max_steps.")
+
+
+def _annotators(nlp: Language) -> list[Any]:
+    """`trigger_knowledge`, after the finished components whose output it may read."""
+    knowledge = find_knowledge(nlp)
+    frozen = nlp.config["training"]["frozen_components"]
+    annotators = []
+    for name, component in nlp.components:
+        if component is knowledge:
+            break
+        is_finished = name in frozen or not getattr(component, "is_trainable", False)
+        if is_finished and name not in nlp.disabled:
+            annotators.append(component)
+    return [*annotators, knowledge]
+
+
+def _annotate(annotators: list[Any], docs: Iterable[Doc]) -> list[Doc]:
+    for annotator in annotators:
+        docs = annotator.pipe(docs) if hasattr(annotator, "pipe") else map(annotator, docs)
+    return list(docs)
+
+
+def _endless_sentences(nlp: Language, passages: list[str], rng: random.Random) -> Iterator[Doc]:
+    while True:
+        rng.shuffle(passages)
+        for sentences in minibatch(to_sentences(nlp, passages), _SORTED_SENTENCES):
+            yield from sorted(sentences, key=len, reverse=rng.random() < 0.5)
+
+
+def _draw(sentences: Iterator[Doc], mark: Any, n_tokens: int) -> list[Doc]:
+    docs = [next(sentences)]
+    while (n_tokens := n_tokens - len(docs[-1])) > 0:
+        docs.append(next(sentences))
+    return mark(docs)

@@ -1,0 +1,58 @@
+"""Choose the sentences that a slow teacher labels."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator
+from itertools import zip_longest
+from pathlib import Path
+
+from spacy.language import Language
+
+from ..events import KNOWLEDGE_KEY
+from ..pipeline.trigger_knowledge import TriggerKnowledge
+from .unlabelled import sample_passages, to_sentences
+
+# Choose from a random sample this many times the budget.
+_POOL_FACTOR = 5
+# A student has learnt what it can about a word from about this many sentences.
+_ENOUGH_USES = 12
+# Taken at random, so that the student also sees text with nothing rare in it.
+_RANDOM_SHARE = 0.1
+
+
+def select_sentences(nlp: Language, paths: list[Path], *, max_words: int, seed: int) -> list[str]:
+    """Up to `max_words`, with sentences taken from each input in turn.
+
+    A random sample would spend the teacher's time on "said", and never show it "besieging".
+    """
+    rankings = [_rank(nlp, path, max_words * _POOL_FACTOR, seed) for path in paths]
+    chosen: dict[str, None] = {}
+    for turn in zip_longest(*rankings):
+        for sentence in turn:
+            if sentence and sentence not in chosen:
+                if max_words <= 0:
+                    return list(chosen)
+                chosen[sentence] = None
+                max_words -= len(sentence.split())
+    return list(chosen)
+
+
+def _rank(nlp: Language, path: Path, max_words: int, seed: int) -> Iterator[str]:
+    """Sentences, those with most rare WordNet triggers for their length first."""
+    knowledge, rng = TriggerKnowledge(nlp.vocab), random.Random(seed)
+    passages = sample_passages([path], max_words=max_words, seed=seed)
+    sentences, uses = [], Counter[str]()
+    for doc in knowledge.pipe(to_sentences(nlp, passages)):
+        triggers = sorted({span.text for span in doc.spans[KNOWLEDGE_KEY] if span.text.islower()})
+        uses.update(triggers)
+        sentences.append((doc.text.strip(), len(doc), triggers))
+
+    def worth(length: int, triggers: list[str]) -> float:
+        # Adding to the length keeps headings and list items from winning.
+        return sum(min(1, _ENOUGH_USES / uses[word]) for word in triggers) / (length + 10)
+
+    at_random = rng.sample(sentences, len(sentences))
+    for sentence in sorted(sentences, key=lambda sentence: -worth(*sentence[1:])):
+        yield sentence[0]
+        if rng.random() < _RANDOM_SHARE:
+            yield at_random.pop()[0]
