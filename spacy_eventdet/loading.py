@@ -1,10 +1,12 @@
 """From the name of a model, as a user gives it, to a pipeline with a detector."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import spacy
 from spacy.language import Language
+from spacy.tokens import Doc
 
 from .errors import EventDetError
 
@@ -35,8 +37,14 @@ def load_pipeline(model: str, **detector_settings: Any) -> Language:
 
 
 def get_detector(nlp: Language) -> Any:
-    """The pipeline's `event_detector`, whatever it is called; the last one if there are several."""
+    """The pipeline's `event_detector`, whatever it is called."""
     return nlp.get_pipe(_detector_name(nlp.pipe_factories, "The pipeline"))
+
+
+def run_before(nlp: Language, component: Any, texts: Iterable[str | Doc]) -> Iterator[Doc]:
+    """The Docs as `component` gets them."""
+    place = [other for _, other in nlp.pipeline].index(component)
+    return nlp.pipe(texts, disable=nlp.pipe_names[place:])
 
 
 def _detector_name(factories: dict[str, str], model: str) -> str:
@@ -46,7 +54,12 @@ def _detector_name(factories: dict[str, str], model: str) -> str:
             f'{model} has no {FACTORY} component. Add one with nlp.add_pipe("{FACTORY}") and '
             "save the pipeline, or train one with `eventdet train`."
         )
-    return names[-1]
+    if len(names) > 1:
+        raise EventDetError(
+            f"{model} has several detectors ({', '.join(names)}), and this works with one. Save "
+            "a copy with only that one, by spacy.load(..., exclude=[...]).to_disk(...)."
+        )
+    return names[0]
 
 
 def _config_path(model: str) -> Path:

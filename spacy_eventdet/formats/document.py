@@ -1,8 +1,8 @@
 """What every reader yields, and how it becomes a Doc."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -10,20 +10,11 @@ from spacy.util import filter_spans
 
 from ..errors import EventDetError
 from ..events import EVENTS_KEY, Trigger, get_triggers, set_gold
+from .limits import check_tokenisable
 
 ENTITIES_KEY = "entities"
 
-
-@dataclass(frozen=True)
-class ReadOptions:
-    format: str | None = None  # None: chosen from each file
-    encoding: str | None = None  # None: UTF-8, or what a byte-order mark says
-    text_field: str = "text"
-    id_field: str | None = None  # None: "id", if there is one
-    spans_key: str = EVENTS_KEY
-    types: frozenset[str] | None = None  # the labels that mark triggers
-    empty: Literal["negative", "unlabelled"] | None = None  # what no annotation means
-    labelled: bool = False  # whether gold triggers are wanted
+Record = dict[str, Any]
 
 
 @dataclass
@@ -33,35 +24,50 @@ class Document:
     text: str
     place: str  # the file and line, for messages
     id: Any = None
-    fields: dict[str, Any] = field(default_factory=dict)  # the record's other fields
+    fields: Record = field(default_factory=dict)  # the record's other fields
     triggers: list[Trigger] | None = None  # None: unlabelled
     discontinuous: list[Trigger] = field(default_factory=list)  # first to last character
     entities: list[Trigger] = field(default_factory=list)
-    # The tool writes the same for a document that nobody opened as for one with no events.
+    # The tool saves the same for a document that nobody opened as for one with no events.
     maybe_unlabelled: bool = False
     rejected: bool = False
-    notes: list[str] = field(default_factory=list)  # what reading had to adjust
+    notes: list[tuple[str, Trigger]] = field(default_factory=list)  # what reading had to decide
 
     def __post_init__(self) -> None:
         if self.id is None:
             self.id = self.place
 
-    def to_doc(self, nlp: Language, spans_key: str = EVENTS_KEY) -> Doc:
+    def to_doc(self, nlp: Language, spans_key: str | None = None) -> Doc:
+        """A Doc with the id, fields and entities; with a `spans_key`, the gold triggers too."""
+        check_tokenisable(nlp, self.text, self.place)
         doc = nlp.make_doc(self.text)
-        doc.user_data.update(self.fields, id=self.id)
+        doc.user_data.update(with_fields({"id": self.id}, self.fields))
         if self.entities:
             # doc.ents cannot hold nested entities or parts of tokens, so a group has them all.
             set_gold(doc, self.entities, ENTITIES_KEY)
             doc.set_ents(filter_spans(doc.spans[ENTITIES_KEY]))
-        if self.triggers is not None:
+        if spans_key and self.triggers is not None:
             set_gold(doc, self.triggers, spans_key)
             if self.discontinuous:
                 doc.spans[spans_key].attrs["discontinuous"] = [*map(list, self.discontinuous)]
         return doc
 
+    def keep_as_triggers(self, types: Collection[str] | None) -> None:
+        """For formats that mark entities and triggers alike: the other labels are entities."""
+        if types and self.triggers:
+            self.entities += [span for span in self.triggers if span.label not in types]
+            self.triggers = [span for span in self.triggers if span.label in types]
+
 
 # Readers yield a bad record's error instead of raising it, so that a caller can read on.
 Item = Document | EventDetError
+
+
+def attempt(read: Callable[..., Document], *args: Any) -> Item:
+    try:
+        return read(*args)
+    except EventDetError as error:
+        return error
 
 
 def stop_at_error(items: Iterable[Item]) -> Iterator[Document]:
@@ -71,7 +77,17 @@ def stop_at_error(items: Iterable[Item]) -> Iterator[Document]:
         yield item
 
 
-def get_discontinuous(doc: Doc, spans_key: str) -> list[Trigger]:
+def with_fields(record: Record, fields: Record) -> Record:
+    """Add the input's fields to a record of ours. One whose name is taken becomes input_NAME."""
+    merged = dict(record)
+    for name, value in fields.items():
+        while name in merged:
+            name = f"input_{name}"
+        merged[name] = value
+    return merged
+
+
+def get_discontinuous(doc: Doc, spans_key: str = EVENTS_KEY) -> list[Trigger]:
     """Gold triggers with a gap, which no span can express."""
     return [Trigger(*row) for row in doc.spans[spans_key].attrs.get("discontinuous", ())]
 

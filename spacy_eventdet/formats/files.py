@@ -1,16 +1,20 @@
-"""Finding and opening input files."""
+"""Finding, opening and replacing files."""
 
 import gzip
 import io
 import json
+import shutil
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TextIO
 
 from ..errors import EventDetError
+from .limits import MAX_LENGTH, check_length
+from .options import ReadOptions
 
 STDIN = Path("-")
 
@@ -18,6 +22,10 @@ STDIN = Path("-")
 def suffix(path: Path) -> str:
     """The suffix that tells the format: ".csv" for news.CSV.gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
 
 
 def name_of(path: Path) -> str:
@@ -35,24 +43,23 @@ def walk(path: Path) -> list[Path]:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
-    """Open a file, gzipped or not, or standard input. All line ends are read as "\\n".
+def open_text(path: Path, options: ReadOptions, newline: str | None = None) -> Iterator[TextIO]:
+    """Open a file, gzipped or not, or standard input.
 
     Undecodable bytes are let through, for `check_decoded` to blame on the record that has them.
     """
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    raw: Any = sys.stdin.buffer if path == STDIN else opener(path, "rb")
-    try:
-        raw = raw if hasattr(raw, "peek") else io.BufferedReader(raw)
-        encoding = encoding or json.detect_encoding(raw.peek(4))
-        with io.TextIOWrapper(raw, encoding, errors="surrogateescape") as file:
-            yield file
-    except (UnicodeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise EventDetError(
-            f"{name_of(path)} is cut short or damaged ({error}). Copy or save it again."
-        ) from error
-    finally:
-        raw.close()
+    with sys.stdin.buffer if path == STDIN else path.open("rb") as raw:
+        if options.on_open:
+            options.on_open(path, raw)
+        try:
+            data: Any = gzip.GzipFile(fileobj=raw) if is_gzipped(path) else raw
+            encoding = options.encoding or json.detect_encoding(data.peek(4))
+            with io.TextIOWrapper(data, encoding, "surrogateescape", newline) as file:
+                yield file
+        except (UnicodeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise EventDetError(
+                f"{name_of(path)} is damaged, cut short or not text ({error}). Save it again."
+            ) from error
 
 
 def check_decoded(text: str, place: str) -> str:
@@ -61,12 +68,43 @@ def check_decoded(text: str, place: str) -> str:
     except UnicodeEncodeError as error:
         seen = text[max(error.start - 20, 0) : error.start]
         raise EventDetError(
-            f"{place}: the bytes after {seen!r} are not UTF-8 text. Save the file as UTF-8, or "
-            "name its encoding, such as --encoding cp1252 for Western Windows."
+            f"{place}: the bytes after {seen!r} are not UTF-8 text. Save the file as UTF-8 text, "
+            "or name its encoding, such as --encoding cp1252 for Western Windows."
         ) from None
     return text
 
 
-def read_file(path: Path, encoding: str | None = None) -> str:
-    with open_text(path, encoding) as file:
-        return check_decoded(file.read(), name_of(path))
+def read_rest(file: TextIO, place: str, start: str = "") -> str:
+    """All that is left in a file, as one document's text."""
+    text = start + file.read(MAX_LENGTH + 1)
+    check_length(text, place)
+    return check_decoded(text, place)
+
+
+def read_verbatim(path: Path, options: ReadOptions) -> str:
+    """A text that offsets point into, so its line ends stay as they are."""
+    with open_text(path, options, newline="") as file:
+        return read_rest(file, str(path))
+
+
+def numbered_lines(path: Path, options: ReadOptions) -> Iterator[tuple[str, str]]:
+    """The place and the text of each line of an annotation file."""
+    with open_text(path, options) as file:
+        for number, line in enumerate(file, 1):
+            place = f"{name_of(path)}:{number}"
+            yield place, check_decoded(line.rstrip("\n"), place)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Where to write a file or folder that becomes `path`, gzipped if so named, once complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".eventdet-", dir=path.parent) as folder:
+        draft = Path(folder, "draft")
+        yield draft
+        if is_gzipped(path):
+            with draft.open("rb") as plain, gzip.open(draft := Path(folder, "gz"), "wb") as packed:
+                shutil.copyfileobj(plain, packed)
+        if path.is_dir():
+            path.rmdir()  # fails unless it is empty
+        draft.replace(path)

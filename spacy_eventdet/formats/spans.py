@@ -1,0 +1,66 @@
+"""Records with character spans: our own, Prodigy's and doccano's."""
+
+from typing import Any
+
+from ..errors import EventDetError
+from .document import Document, Record
+from .fields import find_field, from_fields
+from .offsets import Mention, locate
+from .options import ReadOptions
+
+
+def parse(record: Record, place: str, options: ReadOptions) -> Document:
+    if "data" in record and "label" in record and not find_field(record, options.text_field):
+        record = {options.text_field if key == "data" else key: v for key, v in record.items()}
+    document = from_fields(record, place, options)
+    fields = document.fields
+    if fields.get("answer") in ("reject", "ignore"):
+        document.rejected = True
+        return document
+    if fields.get("_view_id") == "ner":
+        raise EventDetError(
+            f"{place}: this is Prodigy's yes or no on one span, so other triggers may be unmarked. "
+            "Complete the annotations with ner.silver-to-gold, and export those."
+        )
+    fields.pop("tokens", None)
+    name = find_field(fields, "spans")
+    spans = fields.pop(name) if name else _pop_doccano_spans(document)
+    entities = fields.pop("entities") if _is_span_list(fields.get("entities")) else []
+    mentions = [_mention(span, place) for span in [*(spans or ()), *entities]]
+    found = [located.span for located in locate(document.text, mentions)]
+    if spans is not None:
+        document.triggers = found[: len(spans)]
+    document.entities = found[len(spans or ()) :]
+    document.keep_as_triggers(options.types)
+    return document
+
+
+def _pop_doccano_spans(document: Document) -> list[Any] | None:
+    fields = document.fields
+    for name in ("label", "labels", "entities"):
+        spans = fields.get(name)
+        if isinstance(spans, list) and (name != "entities" or "relations" in fields):
+            document.maybe_unlabelled = not spans
+            return fields.pop(name)
+    return None
+
+
+def _is_span_list(value: Any) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(span, dict) and {"start", "end", "label"} <= span.keys() for span in value
+    )
+
+
+def _mention(span: Any, place: str) -> Mention:
+    match span:
+        case (
+            {"start": int(start), "end": int(end), "label": str(label)}
+            | {"start_offset": int(start), "end_offset": int(end), "label": str(label)}
+            | [int(start), int(end), str(label)]
+        ) if label.strip():
+            quote = span.get("text") if isinstance(span, dict) else None
+            return Mention([(start, end)], label, quote, place)
+    raise EventDetError(
+        f"{place}: {span!r:.80} is not a span. "
+        'Write it like {"start": 7, "end": 15, "label": "Arrest"}.'
+    )
