@@ -1,0 +1,34 @@
+"""The `eventdet` command."""
+
+import sys
+
+import typer
+
+from ..errors import EventDetError
+from .convert import convert
+from .detect import detect
+from .evaluate import evaluate
+from .types import types
+
+app = typer.Typer(
+    help="Find events in text, and train and evaluate models that do.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(detect)
+app.command()(types)
+app.command()(convert)
+app.command()(evaluate)
+
+
+def main(args: list[str] | None = None) -> None:
+    try:
+        app(args, prog_name="eventdet")
+    except (EventDetError, OSError) as error:
+        message = str(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}."
+        print("Error:", *message.splitlines(), file=sys.stderr)
+        sys.exit(1)

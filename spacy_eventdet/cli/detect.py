@@ -1,0 +1,135 @@
+"""`eventdet detect`"""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..errors import EventDetError
+from ..formats.document import Item
+from ..formats.files import STDIN, walk
+from ..formats.journal import Journal
+from ..formats.options import InputFormat, ReadOptions
+from ..formats.reading import read_documents
+from ..records import batch_items
+from . import options as shared
+from .outputs import FORMATS, OutputFormat, Write, choose_format, is_stream, write_to_stream
+from .progress import Progress
+from .workers import Job, run_batches
+
+
+def detect(
+    inputs: Annotated[
+        list[Path] | None,
+        Argument(help="Text, JSONL, CSV or DocBin files, or folders. [default: standard input]"),
+    ] = None,
+    model: Annotated[str, Option("--model", "-m", help=shared.MODEL_HELP)] = "general",
+    output: Annotated[
+        Path,
+        Option("--output", "-o", help="A .jsonl, .csv, .html or .spacy file.", show_default=False),
+    ] = STDIN,
+    format_: Annotated[
+        OutputFormat | None, Option("--format", help="The output's format. [default: by suffix]")
+    ] = None,
+    threshold: shared.Threshold = None,
+    types: Annotated[list[str] | None, Option(metavar="A,B", help="Only these types.")] = None,
+    other: Annotated[
+        bool, Option("--other", help="Also report events of none of the model's types, as Other.")
+    ] = False,
+    only_events: Annotated[
+        bool, Option("--only-events", help="Leave out documents with no events.")
+    ] = False,
+    input_format: Annotated[
+        InputFormat | None,
+        Option(metavar="NAME", help="Such as text, lines, jsonl or csv. [default: from the files]"),
+    ] = None,
+    text_field: shared.TextField = "text",
+    id_field: Annotated[
+        str | None, Option(help="The field or column that holds the id. [default: id]")
+    ] = None,
+    encoding: shared.Encoding = None,
+    skip_bad: Annotated[
+        bool, Option("--skip-bad", help="Report and count bad records instead of stopping.")
+    ] = False,
+    resume: Annotated[
+        bool, Option("--resume", help="Take up an unfinished run to the same --output.")
+    ] = False,
+    n_process: Annotated[int, Option(min=1, help="The number of processes.")] = 1,
+) -> None:
+    """Find the events in documents. Prints JSONL, one line a document, in input order."""
+    if not inputs and sys.stdin.isatty():
+        raise EventDetError("There is no input. Name files or folders, or pipe text in.")
+    if resume and is_stream(output):
+        raise EventDetError("--resume needs a file to take up. Give --output.")
+    inputs = inputs or [STDIN]
+    files = [file for path in inputs for file in walk(path)]
+    shared.check_not_input(output, files)
+    output_format = choose_format(output, format_)
+    to_rows, export = FORMATS[output_format]
+    wanted = shared.parse_types(types)
+    settings = {
+        "threshold": threshold,
+        "types": sorted(wanted) if wanted else None,
+        "other_events": other or None,
+    }
+    job = Job(model, settings, to_rows, only_events)
+
+    # Lines printed to the same terminal would tear the bar.
+    show = sys.stderr.isatty() and not (is_stream(output) and sys.stdout.isatty())
+    progress = Progress(files, show=show)
+    options = ReadOptions(
+        format=input_format,
+        encoding=encoding,
+        text_field=text_field,
+        id_field=id_field,
+        on_open=progress.on_open,
+    )
+    items = chain.from_iterable(read_documents(path, options) for path in inputs)
+    with progress.bar:
+        if is_stream(output):
+            with write_to_stream(output, export) as write:
+                skipped = _run(job, items, write, progress, n_process, skip_bad)
+        else:
+            run = {"model": model, "format": output_format, "only_events": only_events, **settings}
+            journal = Journal(output.resolve(), run, resume=resume)
+            journal.skip_done(items)
+            progress.advance(journal.state.items)
+            _run(job, items, journal.append, progress, n_process, skip_bad)
+            journal.finish(export)
+            skipped = journal.state.skipped
+    if not is_stream(output):
+        print(f"Read {progress.documents - skipped:,} documents; wrote {output}", file=sys.stderr)
+    if skipped:
+        print(f"Bad records skipped: {skipped:,}", file=sys.stderr)
+
+
+def _run(
+    job: Job,
+    items: Iterator[Item],
+    write: Write,
+    progress: Progress,
+    n_process: int,
+    skip_bad: bool,
+) -> int:
+    """Returns how many bad records were skipped."""
+    skipped = 0
+    # The empty batch loads the model, so that a wrong setting is found before any input is read.
+    batches = chain([[]], batch_items(items))
+    with closing(run_batches(job, batches, n_process)) as finished:
+        for batch, results in finished:
+            errors = [result for result in results if isinstance(result, EventDetError)]
+            count = results.index(errors[0]) if errors and not skip_bad else len(batch)
+            lines = b"".join(result for result in results[:count] if isinstance(result, bytes))
+            if count:
+                write(batch[:count], lines, len(errors) if skip_bad else 0)
+            for error in errors:
+                if not skip_bad:
+                    raise EventDetError(f"{error} To pass over bad records, give --skip-bad.")
+                progress.bar.write(f"Skipped {error}", file=sys.stderr)
+            skipped += len(errors)
+            progress.advance(count)
+    return skipped

@@ -1,0 +1,68 @@
+"""`eventdet evaluate`"""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from ..formats import Account, ReadOptions, read_labelled
+from ..formats.files import replacing, walk
+from ..loading import get_detector, load_pipeline
+from ..records import prepare
+from ..report.evaluation import Evaluation
+from ..report.evaluation_page import write_report
+from ..report.score_tables import overall_rows, type_rows
+from . import options as shared
+from .tables import print_table
+
+
+def evaluate(
+    model: shared.Model,
+    data: shared.Labelled,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write the scores as JSON.")
+    ] = None,
+    report: Annotated[Path | None, Option(help="Write the errors as one HTML page.")] = None,
+    threshold: shared.Threshold = None,
+    format_: shared.LabelledFormat = None,
+    types: shared.TriggerTypes = None,
+    empty: shared.EmptyDocuments = None,
+    spans_key: Annotated[
+        str | None, Option(help="The gold span group in a DocBin. [default: the model's]")
+    ] = None,
+    text_field: shared.TextField = "text",
+    encoding: shared.Encoding = None,
+) -> None:
+    """Score a model on labelled documents, beside the word look-up."""
+    for path in (output, report):
+        shared.check_not_input(path, walk(data))
+    nlp, account = load_pipeline(model, threshold=threshold, other_events=False), Account()
+    prepare(nlp)
+    options = ReadOptions(
+        format=format_,
+        types=shared.parse_types(types),
+        empty=empty,
+        text_field=text_field,
+        encoding=encoding,
+    )
+    gold_key = spans_key or get_detector(nlp).spans_key
+    docs = read_labelled(data, nlp, spans_key=gold_key, options=options, account=account)
+    evaluation = Evaluation(nlp, docs, gold_key=gold_key, types=options.types)
+    scores = evaluation.scores()
+    notes = account.summary()
+    if unknown := sorted(account.triggers.keys() - set(get_detector(nlp).labels)):
+        notes.append(f"Types that the model does not have, and so misses: {', '.join(unknown)}")
+    print_table(("Type", "Gold", "P", "R", "F1"), type_rows(scores), aligns="lrrrr")
+    print_scores(scores)
+    print(*notes, f"Threshold {evaluation.threshold:g}", sep="\n")
+    if output:
+        with replacing(output) as draft:
+            draft.write_text(json.dumps(scores, indent=2) + "\n", "utf-8")
+    if report:
+        with replacing(report) as draft:
+            write_report(evaluation, draft, title=f"{model} on {data}", notes=notes)
+
+
+def print_scores(scores: dict[str, Any]) -> None:
+    print_table(("", "Gold", "P", "R", "F1", "Look-up F1"), overall_rows(scores), aligns="lrrrrr")

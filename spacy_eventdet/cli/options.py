@@ -1,0 +1,60 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from ..errors import EventDetError
+from ..formats.options import Empty, InputFormat
+
+MODEL_HELP = "A shipped model, a pipeline folder or an installed pipeline."
+
+
+def _check_encoding(name: str | None) -> str | None:
+    try:
+        "a".encode(name or "utf-8")
+    except LookupError:
+        raise BadParameter(f"{name!r} is unknown. Try utf-8, utf-16 or cp1252.") from None
+    return name
+
+
+Model = Annotated[str, Argument(help=MODEL_HELP)]
+Labelled = Annotated[Path, Argument(help="Labelled documents: a file or a folder.")]
+Threshold = Annotated[
+    float | None, Option(min=0, max=1, help="The lowest score to report. [default: the model's]")
+]
+Encoding = Annotated[
+    str | None,
+    Option(callback=_check_encoding, help="For files that are not Unicode, such as cp1252."),
+]
+TextField = Annotated[str, Option(help="The field or column that holds the text.")]
+LabelledFormat = Annotated[
+    InputFormat | None,
+    Option("--format", metavar="NAME", help="The annotation format. [default: from the files]"),
+]
+TriggerTypes = Annotated[
+    list[str] | None,
+    Option("--types", metavar="A,B", help="The labels that mark triggers. [default: all]"),
+]
+EmptyDocuments = Annotated[
+    Empty | None,
+    Option(
+        "--empty", help="Whether documents with no annotation have no events or are unlabelled."
+    ),
+]
+
+
+def parse_types(values: list[str] | None) -> frozenset[str] | None:
+    """`--types A,B`, which may be repeated."""
+    if values is None:
+        return None
+    names = frozenset(name.strip() for value in values for name in value.split(",")) - {""}
+    if not names:
+        raise EventDetError("--types is empty. Give names with commas between, or leave it out.")
+    return names
+
+
+def check_not_input(output: Path | None, inputs: list[Path]) -> None:
+    if output and output.exists() and any(p.exists() and p.samefile(output) for p in inputs):
+        raise EventDetError(f"{output} is also an input. Choose another name for the output.")

@@ -1,0 +1,93 @@
+"""Running batches through a model, in this process or several, with results in input order."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from spacy.language import Language
+from threadpoolctl import threadpool_limits
+
+from ..errors import EventDetError
+from ..formats import jsonl
+from ..formats.document import Item, Record
+from ..loading import load_pipeline
+from ..records import ToRows, detect_records, prepare
+
+Result = bytes | EventDetError  # a document's rows as JSON lines, or why it has none
+
+
+@dataclass
+class Job:
+    """Small enough to send to a worker, which loads the model itself: torch hangs after a fork."""
+
+    model: str
+    settings: dict[str, Any]
+    to_rows: ToRows
+    only_events: bool
+
+    @cached_property
+    def nlp(self) -> Language:
+        nlp = load_pipeline(self.model, **self.settings)
+        prepare(nlp)
+        if multiprocessing.parent_process():
+            threadpool_limits(1)  # only now are the model's libraries loaded
+        return nlp
+
+    def run(self, batch: list[Item]) -> list[Result]:
+        results = detect_records(self.nlp, batch, self._rows)
+        return [rows if isinstance(rows, EventDetError) else jsonl.dump(rows) for rows in results]
+
+    def _rows(self, record: Record, doc: Any) -> list[Record]:
+        return self.to_rows(record, doc) if record["spans"] or not self.only_events else []
+
+
+def run_batches(
+    job: Job, batches: Iterable[list[Item]], n_process: int
+) -> Generator[tuple[list[Item], list[Result]], None, None]:
+    if n_process == 1:
+        yield from ((batch, job.run(batch)) for batch in batches)
+        return
+    pool = ProcessPoolExecutor(n_process, initializer=_start_worker, initargs=(job,))
+    # Executor.map would read the whole input before giving a result.
+    pending: deque[tuple[list[Item], Future[list[Result]]]] = deque()
+    try:
+        for batch in batches:
+            pending.append((batch, pool.submit(_run_in_worker, batch)))
+            while pending and (len(pending) > 3 * n_process or pending[0][1].done()):
+                done, future = pending.popleft()
+                yield done, future.result()
+        yield from ((done, future.result()) for done, future in pending)
+    except BrokenProcessPool as error:
+        raise EventDetError(
+            "A worker process died, perhaps for lack of memory. Try a lower --n-process."
+        ) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+_job: Job
+
+
+def _start_worker(job: Job) -> None:
+    global _job
+    _job = job
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _run_in_worker(batch: list[Item]) -> list[Result]:
+    return _job.run(batch)
