@@ -1,7 +1,6 @@
 """ACE 2005 as the LDC ships it: NAME.apf.xml annotates NAME.sgm."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
 
@@ -9,12 +8,13 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from ..errors import EventDetError
 from .ace_types import ace_spelling
-from .document import Document, Item, attempt
+from .document import Document
 from .files import read_verbatim
 from .offsets import Mention, locate
 from .options import ReadOptions
 
 SUFFIX = ".apf.xml"
+RELEASE_SUFFIXES = (".xml", ".sgm", ".tab", ".score")
 
 
 def select(files: list[Path]) -> list[Path]:
@@ -23,11 +23,7 @@ def select(files: list[Path]) -> list[Path]:
     return [file for file in annotations if file.parent.name == "timex2norm"] or annotations
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Item]:
-    yield attempt(_read, path, options)
-
-
-def _read(path: Path, options: ReadOptions) -> Document:
+def read(path: Path, options: ReadOptions) -> Document:
     name = path.name[: -len(SUFFIX)]
     source = path.with_name(f"{name}.sgm")
     if not source.exists():

@@ -11,7 +11,7 @@ from spacy.vocab import Vocab
 
 from ..errors import EventDetError
 from ..events import get_triggers
-from .document import Document, Record, get_discontinuous, get_entities
+from .document import Document, Record, get_discontinuous, get_entities, get_fields
 from .files import is_gzipped, replacing
 from .options import ReadOptions
 
@@ -26,15 +26,18 @@ def read(path: Path, options: ReadOptions) -> Iterator[Document]:
         ) from error
     key = options.spans_key
     for number, doc in enumerate(docs.get_docs(Vocab()), 1):
-        # Extension attributes have tuples for keys.
-        fields = {name: value for name, value in doc.user_data.items() if isinstance(name, str)}
+        fields = get_fields(doc)
         id_ = fields.pop(options.id_field or "id", None)
         document = Document(doc.text, f"{path}#{number}", id_, fields, entities=get_entities(doc))
         if key in doc.spans:
             document.triggers = sorted(get_triggers(doc, key))
             document.discontinuous = get_discontinuous(doc, key)
-        if options.labelled and any(not trigger.label for trigger in document.triggers or ()):
-            raise EventDetError(f"{document.place}: a span in {key!r} has no label. Give it one.")
+        if options.labelled and not all(
+            len(span) and span.label for span in doc.spans.get(key, ())
+        ):
+            raise EventDetError(
+                f"{document.place}: a span in {key!r} is empty or has no label. Correct it."
+            )
         yield document
 
 

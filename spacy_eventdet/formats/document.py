@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from spacy.util import filter_spans
 
 from ..errors import EventDetError
-from ..events import EVENTS_KEY, Trigger, get_triggers, set_gold
+from ..events import Trigger, get_triggers, set_gold
 from .limits import check_tokenisable
 
 ENTITIES_KEY = "entities"
@@ -87,9 +87,14 @@ def with_fields(record: Record, fields: Record) -> Record:
     return merged
 
 
-def get_discontinuous(doc: Doc, spans_key: str = EVENTS_KEY) -> list[Trigger]:
+def get_discontinuous(doc: Doc, spans_key: str) -> list[Trigger]:
     """Gold triggers with a gap, which no span can express."""
     return [Trigger(*row) for row in doc.spans[spans_key].attrs.get("discontinuous", ())]
+
+
+def get_fields(doc: Doc) -> Record:
+    """The id and other fields, without extension attributes, whose keys are tuples."""
+    return {name: value for name, value in doc.user_data.items() if isinstance(name, str)}
 
 
 def get_entities(doc: Doc) -> list[Trigger]:

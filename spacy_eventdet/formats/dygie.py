@@ -8,7 +8,7 @@ from .tokens import TokenText
 
 
 def matches(record: Record) -> bool:
-    return "doc_key" in record and "sentences" in record
+    return "sentences" in record and ("doc_key" in record or "events" in record)
 
 
 def parse(record: Record, place: str) -> Document:

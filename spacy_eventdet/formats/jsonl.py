@@ -52,13 +52,16 @@ def _parse_line(line: str, name: str, number: int, options: ReadOptions) -> Docu
 
 
 def _load(text: str, name: str, first_line: int) -> Any:
+    check_decoded(text, f"{name}:{first_line}")
     try:
-        value = json.loads(check_decoded(text, f"{name}:{first_line}"))
+        value = json.loads(text)
     except json.JSONDecodeError as error:
         raise EventDetError(
             f"{name}:{first_line + error.lineno - 1}: not valid JSON ({error.msg}: column "
             f'{error.colno}). Write one record a line, like {{"text": "..."}}.'
         ) from None
+    except (ValueError, RecursionError) as error:
+        raise EventDetError(f"{name}:{first_line}: {error}. Correct the record.") from None
     if _ESCAPED_SURROGATE.search(text):
         # Cutting a text short can leave half an emoji, which spaCy cannot store.
         text = json.dumps(value, ensure_ascii=False)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import EventDetError
 from . import ace_apf, conll, docbin, jsonl, standoff, table, text
-from .document import Item, stop_at_error
+from .document import Item, attempt, stop_at_error
 from .files import suffix, walk
 from .options import ReadOptions
 
@@ -40,30 +40,29 @@ LABELLED_SUFFIXES = {
 def read_documents(path: Path, options: ReadOptions) -> Iterator[Item]:
     """Stream the documents of a file, a folder or standard input ("-")."""
     files = walk(path)
+    suffixes = LABELLED_SUFFIXES if options.labelled else SUFFIXES
+    rest = files
     if options.format in (None, "ace-apf") and (annotations := ace_apf.select(files)):
-        for file in annotations:
-            yield from ace_apf.read(file, options)
-        return
-    if options.format == "ace-apf":
-        raise EventDetError(f"{path} has no {ace_apf.SUFFIX} files. Check the path and format.")
+        yield from (attempt(ace_apf.read, file, options) for file in annotations)
+        rest = [file for file in rest if file.suffix.lower() not in ace_apf.RELEASE_SUFFIXES]
     if _has_standoff(path, files, options):
         yield from standoff.read(files, options)
-        files = [file for file in files if file.suffix not in (*standoff.SUFFIXES, ".conf")]
-    elif path.is_dir() and not any(_choose_reader(file, options) for file in files):
-        raise EventDetError(
-            f"{path} has no files of a known kind. Name their format, or give them one of these "
-            f"suffixes: {' '.join(LABELLED_SUFFIXES if options.labelled else SUFFIXES)}."
-        )
+        rest = [file for file in rest if file.suffix not in (*standoff.SUFFIXES, ".conf")]
     unknown = []
-    for file in files:
-        if reader := _choose_reader(file, options):
+    for file in rest:
+        if reader := READERS.get(options.format or suffixes.get(suffix(file), "")):
             yield from reader(file, options)
-        elif file == path and options.format != "brat":
-            yield from text.read_text_or_json(file, options)
+        elif file == path and not options.format:
+            yield from text.read_by_content(file, options)
         else:
             unknown.append(file)
+    if len(unknown) == len(files):
+        raise EventDetError(
+            f"{path} has no {options.format or ' '.join(suffixes)} files. Check the path, or name "
+            "the format that the files are in."
+        )
     if unknown:
-        logger.warning("Passed over %d files of other kinds, such as %s", len(unknown), unknown[0])
+        logger.warning("Files of other kinds passed over: %d, such as %s", len(unknown), unknown[0])
 
 
 def read_texts(path: Path, options: ReadOptions | None = None) -> Iterator[str]:
@@ -79,8 +78,3 @@ def _has_standoff(path: Path, files: list[Path], options: ReadOptions) -> bool:
     if options.labelled and path.suffix == ".txt":
         files = list(filter(Path.exists, map(path.with_suffix, standoff.ANNOTATION_SUFFIXES)))
     return any(file.suffix in standoff.ANNOTATION_SUFFIXES for file in files)
-
-
-def _choose_reader(file: Path, options: ReadOptions) -> Reader | None:
-    suffixes = LABELLED_SUFFIXES if options.labelled else SUFFIXES
-    return READERS.get(options.format or suffixes.get(suffix(file), ""))

@@ -1,5 +1,6 @@
 """Records with character spans: our own, Prodigy's and doccano's."""
 
+import re
 from typing import Any
 
 from ..errors import EventDetError
@@ -7,6 +8,8 @@ from .document import Document, Record
 from .fields import find_field, from_fields
 from .offsets import Mention, locate
 from .options import ReadOptions
+
+_WHOLE_NUMBER = re.compile(r"\d+(\.0)?")  # data frames turn 7 into 7.0 or "7"
 
 
 def parse(record: Record, place: str, options: ReadOptions) -> Document:
@@ -54,12 +57,12 @@ def _is_span_list(value: Any) -> bool:
 def _mention(span: Any, place: str) -> Mention:
     match span:
         case (
-            {"start": int(start), "end": int(end), "label": str(label)}
-            | {"start_offset": int(start), "end_offset": int(end), "label": str(label)}
-            | [int(start), int(end), str(label)]
-        ) if label.strip():
+            {"start": start, "end": end, "label": str(label)}
+            | {"start_offset": start, "end_offset": end, "label": str(label)}
+            | [start, end, str(label)]
+        ) if label.strip() and all(_WHOLE_NUMBER.fullmatch(str(at)) for at in (start, end)):
             quote = span.get("text") if isinstance(span, dict) else None
-            return Mention([(start, end)], label, quote, place)
+            return Mention([(int(float(start)), int(float(end)))], label.strip(), quote, place)
     raise EventDetError(
         f"{place}: {span!r:.80} is not a span. "
         'Write it like {"start": 7, "end": 15, "label": "Arrest"}.'

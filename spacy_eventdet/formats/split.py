@@ -12,8 +12,8 @@ def read_split(path: Path) -> dict[str, str]:
     """The part that each document is in, from lines like `train,nw/timex2norm/NAME`."""
     parts: dict[str, str] = {}
     for place, line in numbered_lines(path, ReadOptions()):
-        cells = [cell.strip(' "') for cell in re.split("[,;\t]", line)]
-        if not any(cells) or [cell.lower() for cell in cells] == ["type", "path"]:
+        cells = [text for cell in re.split("[,;\t]", line) if (text := cell.strip(' "'))]
+        if not cells or [cell.lower() for cell in cells] == ["type", "path"]:
             continue
         if len(cells) != 2 or not re.fullmatch(r"\w+", cells[0]):
             raise EventDetError(f"{place}: {line!r:.60} is not like 'train,NAME'. Correct it.")

@@ -12,7 +12,7 @@ from typing import Any
 from spacy.tokens import Doc
 
 from ..errors import EventDetError
-from .document import Document, Item, Record, attempt, with_fields
+from .document import Document, Item, Record, attempt, get_fields, with_fields
 from .fields import find_field, from_fields, no_such_field
 from .files import check_decoded, name_of, open_text
 from .limits import MAX_LENGTH
@@ -29,13 +29,14 @@ _FORMULA = re.compile(r"(?![+-]?\d+([.,]\d+)?\Z)(\s*[=+\-@]|[\t\r])")
 def read(path: Path, options: ReadOptions) -> Iterator[Item]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LENGTH))
     name = name_of(path)
-    with open_text(path, options) as file:
+    with open_text(path, options, newline="") as file:
         head = list(islice(file, _MAX_TITLE_LINES))
         if not "".join(head).strip():
             return
         header_line, delimiter, header = _find_header(head, name, options)
         lines = chain(head[header_line:], file)
-        rows = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+        padded = f"{delimiter} " in head[header_line - 1]
+        rows = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=padded)
         while True:
             place = f"{name}:{header_line + rows.line_num + 1}"
             try:
@@ -57,13 +58,22 @@ def _find_header(head: list[str], name: str, options: ReadOptions) -> tuple[int,
     for number, line in enumerate(head, 1):
         # With one column, spreadsheets in many countries leave commas unquoted.
         for delimiter in (_NO_DELIMITER, ",", ";", "\t", "|"):
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            if find_field(cells, options.text_field):
+            cells = _split(line, delimiter)
+            # Titles fill fewer cells than the header. Under a full row, "text" is only a value.
+            if find_field(cells, options.text_field) and all(
+                sum(map(bool, _split(title, delimiter))) < sum(map(bool, cells))
+                for title in head[: number - 1]
+            ):
                 check_decoded(line, f"{name}:{number}")
-                return number, delimiter, _distinct([cell.strip() for cell in cells])
+                return number, delimiter, _distinct(cells)
     first = next(line for line in head if line.strip())
     names = re.split("[,;\t|]", check_decoded(first, name).strip())
     raise no_such_field(name, options.text_field, names, "--text-field")
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -91,7 +101,7 @@ def to_rows(record: Record, doc: Doc) -> list[Record]:
     if not record["spans"]:
         return []
     sentences = Sentences(doc, record["text"])
-    fields = {name: value for name, value in doc.user_data.items() if isinstance(name, str)}
+    fields = get_fields(doc)
     id_ = fields.pop("id")
     rows = []
     for span in record["spans"]:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TextIO
 
 from ..errors import EventDetError
-from . import jsonl
+from . import conll, jsonl
 from .document import Document, Item, attempt
-from .files import check_decoded, name_of, open_text, read_rest
+from .files import STDIN, check_decoded, name_of, open_text, read_rest
 from .options import ReadOptions
 
 MAX_PARAGRAPH = 20_000
@@ -22,7 +22,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Item]:
         yield from _read(file, "", name_of(path), options)
 
 
-def read_text_or_json(path: Path, options: ReadOptions) -> Iterator[Item]:
+def read_by_content(path: Path, options: ReadOptions) -> Iterator[Item]:
     """For standard input and unknown suffixes, where the first line has to tell."""
     with open_text(path, options) as file:
         start = ""
@@ -31,6 +31,8 @@ def read_text_or_json(path: Path, options: ReadOptions) -> Iterator[Item]:
         if _JSON_RECORD.match("".join(start[:1000].split())):
             lines = chain((line + "\n" for line in start.removesuffix("\n").split("\n")), file)
             yield from jsonl.parse(lines, name_of(path), options)
+        elif options.labelled and path != STDIN:
+            yield from conll.read(path, options)
         else:
             yield from _read(file, start, name_of(path), options)
 

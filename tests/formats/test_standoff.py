@@ -1,0 +1,104 @@
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spacy_eventdet import EventDetError
+from spacy_eventdet.events import get_triggers
+from spacy_eventdet.formats import brat, read_labelled
+from spacy_eventdet.formats.document import get_discontinuous
+
+TEXT = "Rebels attacked the depot.\nIt blew right up."
+GROUP, ATTACK = "T1\tGroup 0 6\tRebels\n", "T2\tAttack 7 15\tattacked\n"
+EVENT = "E1\tAttack:T2 Agent:T1\n"
+
+
+@pytest.fixture
+def corpus(write, tmp_path):
+    def corpus(*annotations, text=TEXT):
+        for number, lines in enumerate(annotations):
+            write(f"{number}.txt", text)
+            write(f"{number}.ann", lines)
+        return tmp_path
+
+    return corpus
+
+
+def test_bionlp_entities_and_shared_triggers(write, load, tmp_path):
+    write("a.txt", TEXT)
+    write("a.a1", GROUP + "T3\tGroup 0 5\tRebel\n")
+    write("a.a2", f"{ATTACK}{EVENT}E2\tAttack:T2\nE3\tRaid:T2\nM1\tNegation E1\n*\tEquiv T1 T3\n")
+    (doc,) = load(tmp_path)
+    assert get_triggers(doc) == {(7, 15, "Attack"), (7, 15, "Raid")}
+    assert get_triggers(doc, "entities") == {(0, 6, "Group"), (0, 5, "Group")}
+    assert [ent.text for ent in doc.ents] == ["Rebels"]
+
+
+def test_a_file_with_only_entities_follows_its_corpus(corpus, gold):
+    folder = corpus(GROUP + ATTACK + EVENT, GROUP)
+    assert gold(folder) == [[("attacked", "Attack")], []]
+    assert gold(folder / "1.ann") == gold(folder / "1.txt") == [[]]
+
+
+def test_t_lines_of_one_label_are_triggers(corpus, gold):
+    assert gold(corpus(ATTACK)) == [[("attacked", "Attack")]]
+
+
+def test_t_lines_of_several_labels_need_types(corpus, gold):
+    folder = corpus(ATTACK, GROUP)
+    with pytest.raises(EventDetError, match="--types Attack,Group"):
+        gold(folder)
+    assert gold(folder, types=frozenset({"Attack"})) == [[("attacked", "Attack")], []]
+
+
+def test_many_empty_files_need_a_decision(corpus, gold, account):
+    with pytest.raises(EventDetError, match="1 of 2 documents have no annotation"):
+        gold(corpus(ATTACK, ""))
+    assert gold(corpus(ATTACK, "", *[ATTACK] * 10))[1] == []
+    assert account.summary()[1] == "1 documents with no annotation, taken to have no events"
+
+
+def test_a_gap_is_kept_apart_but_a_line_end_is_no_gap(corpus, load, account):
+    (doc,) = load(corpus("T1\tE 30 34;41 43\tblew up\nT2\tE 20 26;27 29\tdepot. It\n"))
+    assert get_triggers(doc) == {(20, 29, "E")}
+    assert get_discontinuous(doc, "events") == [(30, 43, "E")]
+    assert account.summary()[1] == "1 triggers not learnt (discontinuous)"
+
+
+@pytest.mark.parametrize("text", ["😀\nA\nblew up", "😀\r\nA\r\nblew up", "\ufeff😀\nA\nblew up"])
+@pytest.mark.parametrize("start", [4, 5, 6, 7])
+def test_offsets_survive_each_way_of_counting(corpus, gold, text, start):
+    folder = corpus(f"T1\tE {start} {start + 4}\tblew\r\n", text=text)
+    assert gold(folder) == [[("blew", "E")]]
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("T1\tE 9 17\tattacked\n", "0.ann:1: the text at 9-17 is 'tacked t'"),
+        (ATTACK + "E1\tAttack:T9\n", "0.ann:2: .*T9 has no T line"),
+        (ATTACK + "T2\tGroup 0 6\tRebels\n", "0.ann:2: T2 is defined twice"),
+        ("T1\tE seven\n", "0.ann:1: .*not a standoff line"),
+    ],
+)
+def test_bad_lines_are_named(corpus, gold, lines, message):
+    with pytest.raises(EventDetError, match=message):
+        gold(corpus(lines))
+
+
+@settings(derandomize=True, deadline=None, max_examples=40, database=None)
+@given(
+    parts=st.lists(st.text("ab é😀\n\r\t.", max_size=6), min_size=3, max_size=3),
+    label=st.sampled_from(["Attack", "Life:Die", "two words", "é"]),
+)
+def test_what_is_written_for_brat_reads_back(blank, parts, label):
+    before, trigger, after = parts[0], f"x{parts[1]}y", parts[2]
+    span = {"start": len(before), "end": len(before + trigger), "label": label, "score": 0.5}
+    row = {"id": "../A", "text": before + trigger + after, "entities": [], "events": [span]}
+    with TemporaryDirectory() as folder:
+        brat.export([row, {**row, "id": "a"}], Path(folder, "out"))
+        docs = list(read_labelled(Path(folder, "out"), blank))
+    expected = row["text"], {(span["start"], span["end"], label)}
+    assert [(doc.text, get_triggers(doc)) for doc in docs] == [expected] * 2

@@ -1,0 +1,135 @@
+import json
+
+import pytest
+
+from spacy_eventdet import EventDetError
+from spacy_eventdet.formats.ace_types import ACE_TYPES
+
+SENTENCE = "Troops didn't open fire."
+TOKENS = ["Troops", "did", "n't", "open", "fire", "."]
+EVENT = {"event_type": "Conflict:Attack", "trigger": {"text": "open fire", "start": 3, "end": 5}}
+ONEIE = {
+    "doc_id": "D",
+    "sentence": SENTENCE,
+    "tokens": TOKENS,
+    "event_mentions": [EVENT],
+    "entity_mentions": [{"start": 0, "end": 1, "entity_type": "PER"}],
+}
+ACE_JSON = {
+    "sentence": SENTENCE,
+    "words": TOKENS,
+    "golden-event-mentions": [EVENT],
+    "golden-entity-mentions": [{"entity-type": "PER", "head": {"start": 0, "end": 1}}],
+}
+DYGIE = {
+    "doc_key": "D",
+    "sentences": [["Calm", "."], TOKENS],
+    "ner": [[], [[2, 2, "PER"]]],
+    "events": [[], [[[5, 6, "Conflict.Attack"], [2, 2, "Attacker"]]]],
+}
+MAVEN = {
+    "content": [{"sentence": "``Calm''", "tokens": ['"', "Calm", '"']}, {"tokens": TOKENS}],
+    "events": [
+        {"type": "Attack", "mention": [{"trigger_word": "fire", "sent_id": 1, "offset": [4, 5]}]}
+    ],
+}
+SGM = f"<DOC>\n<DOCID> D </DOCID>\n<TEXT>\nA &amp; B. {SENTENCE}\n</TEXT>\n</DOC>\n"
+APF = """<?xml version="1.0"?>
+<!DOCTYPE source_file SYSTEM "apf.v5.1.1.dtd">
+<source_file><document>
+<entity TYPE="PER"><entity_mention ID="N1">
+  <head><charseq START="17" END="22">Troops</charseq></head>
+</entity_mention></entity>
+<event TYPE="Conflict" SUBTYPE="ATTACK"><event_mention ID="V1">
+  <anchor><charseq START="31" END="39">open fire</charseq></anchor>
+</event_mention></event>
+</document></source_file>"""
+
+
+def test_ace_has_33_subtypes():
+    assert len(set(ACE_TYPES)) == 33
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", [ONEIE]),
+        ("a.json", json.dumps([ACE_JSON], indent=2)),
+        ("a.jsonl", [DYGIE]),
+        ("D.apf.xml", APF),
+    ],
+    ids=["oneie", "ace-json", "dygie", "ace-apf"],
+)
+def test_ace_layouts_agree(write, load, name, content):
+    write("D.sgm", SGM)
+    (doc,) = load(write(name, content))
+    assert [(e.trigger.text, e.type) for e in doc._.events] == [("open fire", "Conflict:Attack")]
+    assert [(ent.text, ent.label_) for ent in doc.ents] == [("Troops", "PER")]
+
+
+def test_a_sentence_is_kept_as_it_was_written(write, load):
+    (doc,) = load(write("a.jsonl", [ONEIE]))
+    assert (doc.text, doc.user_data["doc_id"]) == (SENTENCE, "D")
+
+
+def test_maven_and_its_unlabelled_test_file(write, gold):
+    assert gold(write("a.jsonl", [MAVEN])) == [[("fire", "Attack")]]
+    with pytest.raises(EventDetError, match="is unlabelled"):
+        gold(write("a.jsonl", [{"content": MAVEN["content"], "candidates": []}]))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"tokens": ["Then", *TOKENS]}, 'tokens 3-5 are "n\'t open"'),
+        ({"tokens": TOKENS[:2]}, ".*covers none of the 2 tokens"),
+        ({"event_mentions": [{}]}, "not a valid oneie record .no 'trigger' field"),
+    ],
+)
+def test_bad_records_are_named(write, gold, change, message):
+    with pytest.raises(EventDetError, match=f"a.jsonl:1: {message}"):
+        gold(write("a.jsonl", [ONEIE | change]))
+
+
+def test_only_the_last_stage_of_the_ace_release_is_read(write, gold, tmp_path):
+    for stage in ("adj", "fp1", "timex2norm"):
+        write(f"nw/{stage}/D.sgm", SGM.replace("\n", "\r\n"))
+        write(f"nw/{stage}/D.apf.xml", APF)
+    assert gold(tmp_path) == [[("open fire", "Conflict:Attack")]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('START="31"', 'START="29"', r"D\.apf\.xml \(V1\): the text at 29-40"),
+        ('SYSTEM "apf.v5.1.1.dtd"', '[<!ENTITY word "fire">]', "defines no entities"),
+    ],
+)
+def test_bad_apf_is_named(write, gold, old, new, message):
+    write("D.sgm", SGM)
+    with pytest.raises(EventDetError, match=message):
+        gold(write("D.apf.xml", APF.replace(old, new)))
+
+
+@pytest.mark.parametrize("name", ["a.conll", "train.txt", "eng.train"])
+@pytest.mark.parametrize(
+    "tags", ["B-A I-A B-A O", "I-A I-A B-A O", "B-A E-A S-A O", "B-A L-A U-A O"]
+)
+def test_conll_tag_schemes(write, gold, name, tags):
+    words = ["open", "fire", "hit", "#"]
+    rows = "".join(f"{word} X {tag}\n" for word, tag in zip(words, tags.split(), strict=True))
+    path = write(name, f"-DOCSTART- -X- O\n\n# a comment\n{rows}\n\nCalm X O")
+    assert gold(path) == [[("open fire", "A"), ("hit", "A")], []]
+
+
+def test_conll_with_two_tag_columns_needs_types(write, load):
+    path = write("a.conll", "1\tTroops\tO\tB-PER\n2\tfired\tB-Attack\tO\n")
+    with pytest.raises(EventDetError, match="2 columns hold BIO tags"):
+        load(path)
+    (doc,) = load(path, types=frozenset({"Attack"}))
+    assert (doc.spans["events"][0].text, doc.ents[0].text) == ("fired", "Troops")
+
+
+def test_conll_line_without_a_tag(write, load):
+    with pytest.raises(EventDetError, match=r"a\.conll:2: 'fired'"):
+        load(write("a.conll", "Troops O\nfired\n"))
