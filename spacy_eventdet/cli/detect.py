@@ -102,7 +102,7 @@ def detect(
             journal.finish(export)
             skipped = journal.state.skipped
     if not is_stream(output):
-        print(f"Read {progress.documents - skipped:,} documents; wrote {output}", file=sys.stderr)
+        print(f"Wrote {output}. Documents read: {progress.documents - skipped:,}", file=sys.stderr)
     if skipped:
         print(f"Bad records skipped: {skipped:,}", file=sys.stderr)
 
