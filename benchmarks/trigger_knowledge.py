@@ -79,7 +79,7 @@ def get_analyzers() -> dict[str, Analyzer]:
 
 
 def get_marks(analyzer: Analyzer, doc: Doc, threshold: float) -> set[Trigger]:
-    marks = (doc[start:end] for start, end, _ in find_triggers(analyzer, doc, threshold))
+    marks = (doc[start:end] for start, end, *_ in find_triggers(analyzer, doc, threshold))
     return {Trigger(s.start_char, s.end_char, "") for s in spacy.util.filter_spans(marks)}
 
 

@@ -54,7 +54,13 @@ def set_events(doc: Doc, events: Iterable[Event], key: str = EVENTS_KEY) -> None
     group.attrs["scores"] = scores
 
 
-def set_gold(doc: Doc, triggers: Iterable[Trigger], key: str = EVENTS_KEY) -> list[Trigger]:
+def set_gold(
+    doc: Doc,
+    triggers: Iterable[Trigger],
+    key: str = EVENTS_KEY,
+    *,
+    discontinuous: Iterable[Trigger] = (),
+) -> list[Trigger]:
     """Store gold triggers, which makes `doc` a labelled document even if there are none.
 
     A trigger that starts or ends inside a token is widened to the token's edges for training,
@@ -71,6 +77,8 @@ def set_gold(doc: Doc, triggers: Iterable[Trigger], key: str = EVENTS_KEY) -> li
         if _offsets(span) != trigger:
             widened.append(trigger)
     attrs = {"originals": originals} if widened else {}
+    if rows := [list(trigger) for trigger in sorted(discontinuous)]:
+        attrs["discontinuous"] = rows
     doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=list(spans.values()))
     return widened
 
@@ -86,6 +94,11 @@ def get_triggers(doc: Doc, key: str = EVENTS_KEY) -> set[Trigger]:
             Trigger(own_start, own_end, label)
         )
     return {own for stored in map(_offsets, group) for own in originals.get(stored, [stored])}
+
+
+def get_discontinuous(doc: Doc, key: str = EVENTS_KEY) -> set[Trigger]:
+    """Gold triggers with a gap, first to last character. No span can express them."""
+    return {Trigger(*row) for row in doc.spans[key].attrs.get("discontinuous", ())}
 
 
 def _offsets(span: Span) -> Trigger:

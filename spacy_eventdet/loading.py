@@ -9,13 +9,9 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from .errors import EventDetError
+from .shipped import shipped_models
 
 FACTORY = "event_detector"
-PRETRAINED = Path(__file__).parent / "pretrained"
-
-
-def shipped_models() -> list[str]:
-    return sorted(cfg.parent.name for cfg in PRETRAINED.glob("*/cfg"))
 
 
 def load_pipeline(model: str, **detector_settings: Any) -> Language:

@@ -7,7 +7,7 @@ from typing import Any
 from spacy.scorer import PRFScore
 from spacy.training import Example
 
-from .events import EVENTS_KEY, Trigger, get_triggers
+from .events import EVENTS_KEY, Trigger, get_discontinuous, get_triggers
 
 # How often each lower-cased text is a trigger in the training data, by type.
 TriggerCounts = Mapping[str, Mapping[str, int]]
@@ -39,10 +39,10 @@ def frequency_band(count: int) -> str | None:
 
 
 def score_triggers(
-    documents: Iterable[tuple[str, set[Trigger], set[Trigger]]],
+    documents: Iterable[tuple[str, set[Trigger], set[Trigger], set[Trigger]]],
     trigger_counts: TriggerCounts | None = None,
 ) -> dict[str, Any]:
-    """Score (text, predicted, gold) documents.
+    """Score (text, predicted, gold, discontinuous gold) documents.
 
     `p`, `r` and `f` need the exact span and the type; `id_p`, `id_r` and `id_f` the span alone.
     `per_frequency` is there if the training data's `trigger_counts` are given.
@@ -50,7 +50,13 @@ def score_triggers(
     classification, identification = PRFScore(), PRFScore()
     per_type: dict[str, PRFScore] = defaultdict(PRFScore)
     per_frequency = {band: PRFScore() for band in ("unseen", "sparse", "dense")}
-    for text, predicted, gold in documents:
+    # Discontinuous triggers are scored apart: a span from the first word to the last is wrong too.
+    comparisons = (
+        (text, *pair)
+        for text, predicted, gold, discontinuous in documents
+        for pair in ((predicted, gold), (set(), discontinuous))
+    )
+    for text, predicted, gold in comparisons:
         classification.score_set(predicted, gold)
         identification.score_set({t[:2] for t in predicted}, {t[:2] for t in gold})
         for trigger in predicted | gold:
@@ -82,7 +88,12 @@ def score_events(
     A document with no gold group is unlabelled, not free of events, and is left out.
     """
     documents = [
-        (eg.y.text, get_triggers(eg.x, spans_key), get_triggers(eg.y, spans_key))
+        (
+            eg.y.text,
+            get_triggers(eg.x, spans_key),
+            get_triggers(eg.y, spans_key),
+            get_discontinuous(eg.y, spans_key),
+        )
         for eg in examples
         if spans_key in eg.y.spans
     ]

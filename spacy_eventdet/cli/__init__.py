@@ -1,5 +1,6 @@
 """The `eventdet` command."""
 
+import io
 import sys
 
 import typer
@@ -7,7 +8,9 @@ import typer
 from ..errors import EventDetError
 from .convert import convert
 from .detect import detect
+from .distill import distill
 from .evaluate import evaluate
+from .train import train
 from .types import types
 
 app = typer.Typer(
@@ -20,10 +23,14 @@ app = typer.Typer(
 app.command()(detect)
 app.command()(types)
 app.command()(convert)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
+app.command()(distill)
 app.command()(evaluate)
 
 
 def main(args: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a code page may lack a user's letters
     try:
         app(args, prog_name="eventdet")
     except (EventDetError, OSError) as error:

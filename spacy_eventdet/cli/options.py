@@ -43,6 +43,9 @@ EmptyDocuments = Annotated[
         "--empty", help="Whether documents with no annotation have no events or are unlabelled."
     ),
 ]
+ModelOutput = Annotated[Path, Option("--output", "-o", help="The folder for the new pipeline.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace a pipeline that is there.")]
+GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]
 
 
 def parse_types(values: list[str] | None) -> frozenset[str] | None:

@@ -10,8 +10,8 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from ..errors import EventDetError
-from ..events import get_triggers
-from .document import Document, Record, get_discontinuous, get_entities, get_fields
+from ..events import get_discontinuous, get_triggers
+from .document import Document, Record, get_entities, get_fields
 from .files import is_gzipped, replacing
 from .options import ReadOptions
 
@@ -31,7 +31,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Document]:
         document = Document(doc.text, f"{path}#{number}", id_, fields, entities=get_entities(doc))
         if key in doc.spans:
             document.triggers = sorted(get_triggers(doc, key))
-            document.discontinuous = get_discontinuous(doc, key)
+            document.discontinuous = sorted(get_discontinuous(doc, key))
         if options.labelled and not all(
             len(span) and span.label for span in doc.spans.get(key, ())
         ):

@@ -47,9 +47,7 @@ class Document:
             set_gold(doc, self.entities, ENTITIES_KEY)
             doc.set_ents(filter_spans(doc.spans[ENTITIES_KEY]))
         if spans_key and self.triggers is not None:
-            set_gold(doc, self.triggers, spans_key)
-            if self.discontinuous:
-                doc.spans[spans_key].attrs["discontinuous"] = [*map(list, self.discontinuous)]
+            set_gold(doc, self.triggers, spans_key, discontinuous=self.discontinuous)
         return doc
 
     def keep_as_triggers(self, types: Collection[str] | None) -> None:
@@ -85,11 +83,6 @@ def with_fields(record: Record, fields: Record) -> Record:
             name = f"input_{name}"
         merged[name] = value
     return merged
-
-
-def get_discontinuous(doc: Doc, spans_key: str) -> list[Trigger]:
-    """Gold triggers with a gap, which no span can express."""
-    return [Trigger(*row) for row in doc.spans[spans_key].attrs.get("discontinuous", ())]
 
 
 def get_fields(doc: Doc) -> Record:

@@ -19,6 +19,7 @@ class Mark(NamedTuple):
     start: int  # in tokens
     end: int
     sense: str
+    score: float
 
 
 def find_triggers(analyzer: Analyzer, doc: Doc, threshold: float) -> Iterator[Mark]:
@@ -37,9 +38,8 @@ def find_triggers(analyzer: Analyzer, doc: Doc, threshold: float) -> Iterator[Ma
         senses = analyzer.senses(units, analysis.table, list(extents))
         for (start, end), sense in zip(extents.values(), senses, strict=True):
             if sense.event_score >= threshold:
-                yield Mark(
-                    words[start].start, words[end - 1].end, lexicon.synset_name(sense.synset)
-                )
+                name, score = lexicon.synset_name(sense.synset), round(float(sense.event_score), 4)
+                yield Mark(words[start].start, words[end - 1].end, name, score)
 
 
 def _extent(lexicon: Lexicon, analysis: Analysis, unit: Unit, doc: Doc) -> tuple[int, int] | None:

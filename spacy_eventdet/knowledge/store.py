@@ -1,15 +1,15 @@
 """The lexicon and weights of one pipeline, unpacked on first use."""
 
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
+from ..shipped import FOLDER
 from .analysis import Analyzer
 from .archive import FILE_NAME, damaged, unpack
 from .lexicon import Lexicon
 from .relatives import Relatives
 
-SHIPPED = Path(__file__).parent.parent / "pretrained" / "wordnet" / FILE_NAME
+SHIPPED = FOLDER / "wordnet" / FILE_NAME
 MODEL_CARD = SHIPPED.with_name("README.md")
 
 

@@ -6,6 +6,8 @@ from typing import Any
 from thinc.api import Linear, Model, Ops, glorot_uniform_init
 from thinc.types import Floats2d, Ragged, Shape
 
+from .types import Array
+
 
 def convolution(width: int, dilation: int) -> Model[Ragged, Ragged]:
     """X + relu(W [the word `dilation` before, the word, the word `dilation` after])."""
@@ -17,9 +19,9 @@ def add_sentence_mean(width: int) -> Model[Ragged, Ragged]:
     return _layer("add_sentence_mean", _add_mean, width, width)
 
 
-def _layer(name: str, forward: Callable, width: int, nI: int, **attrs: int) -> Model:
+def _layer(name: str, forward: Callable, width: int, nI: int, **dims: int) -> Model:
     linear = Linear(width, nI, init_W=_small_init)
-    return Model(name, forward, init=_init, layers=[linear], dims={"nO": width}, attrs=attrs)
+    return Model(name, forward, init=_init, layers=[linear], dims={"nO": width, **dims})
 
 
 def _init(model: Model, X: Any = None, Y: Any = None) -> None:
@@ -32,8 +34,8 @@ def _small_init(ops: Ops, shape: Shape) -> Floats2d:
 
 
 def _convolve(model: Model, ragged: Ragged, is_train: bool) -> tuple[Ragged, Callable]:
-    xp, step = model.ops.xp, model.attrs["dilation"]
-    X: Any = ragged.data
+    xp, step = model.ops.xp, model.get_dim("dilation")
+    X: Array = ragged.data
     n_words, width = X.shape
     ends = ragged.lengths.cumsum()  # type: ignore[attr-defined]
     sentences = xp.searchsorted(ends, xp.arange(n_words), "right")
@@ -49,7 +51,7 @@ def _convolve(model: Model, ragged: Ragged, is_train: bool) -> tuple[Ragged, Cal
     Y += X
 
     def backprop(d_ragged: Ragged) -> Ragged:
-        dY: Any = d_ragged.data
+        dY: Array = d_ragged.data
         d_windows = backprop_linear(dY * is_active).reshape(n_words, 3, width)
         d_windows[apart + step, 0] = d_windows[apart, 2] = 0
         dX = dY + d_windows[:, 1]
@@ -62,14 +64,14 @@ def _convolve(model: Model, ragged: Ragged, is_train: bool) -> tuple[Ragged, Cal
 
 def _add_mean(model: Model, ragged: Ragged, is_train: bool) -> tuple[Ragged, Callable]:
     ops, lengths = model.ops, ragged.lengths
-    X: Any = ragged.data
+    X: Array = ragged.data
     topics, backprop_linear = model.layers[0](ops.reduce_mean(X, lengths), is_train)
     # The gradient of a sum is a repeat, and thinc has that one on every device.
     Y = ops.backprop_reduce_sum(topics, lengths)
     Y += X
 
     def backprop(d_ragged: Ragged) -> Ragged:
-        dY: Any = d_ragged.data
+        dY: Array = d_ragged.data
         d_means = backprop_linear(ops.reduce_sum(dY, lengths))
         return Ragged(dY + ops.backprop_reduce_mean(d_means, lengths), lengths)
 

@@ -70,7 +70,7 @@ def _init_forms(model: Model, X: Any = None, Y: Any = None) -> None:
 def _embed_forms(model: Model, forms: list[str], is_train: bool) -> tuple[Floats2d, Callable]:
     ops, table = model.ops, model.attrs["table"]
     features = table.features(forms)
-    frozen = ops.asarray(table.vectors[features[:, :2]].reshape(len(forms), -1))
+    frozen: Array = ops.asarray(table.vectors[features[:, :2]].reshape(len(forms), -1))
     rows: dict[str, Any] = {
         "stems": ops.asarray1i(features[:, 0]),
         "suffixes": ops.asarray1i(features[:, 2]),

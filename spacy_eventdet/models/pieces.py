@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy
@@ -12,10 +11,11 @@ import srsly
 from spacy.strings import get_string_id
 from thinc.api import deserialize_attr, serialize_attr
 
+from ..shipped import FOLDER
 from .types import Array
 from .words import CACHED_WORDS, RESERVED
 
-SHIPPED_TABLE = Path(__file__).parents[1] / "pretrained" / "pieces" / "table"
+SHIPPED_TABLE = FOLDER / "pieces" / "table"
 # The first rows of a table. Their vectors are zero.
 NO_PIECE, UNKNOWN = "<NONE>", "<UNKNOWN>"
 SPECIAL_PIECES = (NO_PIECE, UNKNOWN, *RESERVED)
@@ -60,7 +60,9 @@ class PieceTable:
         suffix = get_string_id("-" + word[-3:]) % N_SUFFIXES
         if word in self._rows:
             return self._rows[word], 0, suffix
-        rows = [row for part in _PART.findall(word) for row in self._split(part)] or [self._rows[UNKNOWN]]
+        rows = [row for part in _PART.findall(word) for row in self._split(part)] or [
+            self._rows[UNKNOWN]
+        ]
         return self._stem(word) or rows[0], rows[-1], suffix
 
     def _split(self, part: str) -> Iterator[int]:

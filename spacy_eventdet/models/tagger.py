@@ -49,8 +49,8 @@ def add_head(tagger: Tagger, n_tags: int, *, keep_rows: bool = False) -> None:
     head.set_dim("nI", old.maybe_get_dim("nI") or tagger.get_ref("tok2vec").get_dim("nO"))
     head.set_dim("nO", n_tags)
     head.initialize()
-    weights: Any = head.get_param("W")
-    bias: Any = head.get_param("b")
+    weights: Array = head.get_param("W")
+    bias: Array = head.get_param("b")
     bias[1:] = numpy.log(_INITIAL_TRIGGER_ODDS / n_tags)
     if keep_rows:
         n_old = old.get_dim("nO")
@@ -106,4 +106,5 @@ def _join(tagger: Tagger, per_doc: list[Any]) -> Array:
 
 def _word_rows(tagger: Tagger, docs: list[Doc]) -> Any:
     is_space = numpy.concatenate([doc.to_array(IS_SPACE) for doc in docs])
-    return tagger.ops.asarray(numpy.flatnonzero(is_space == 0))
+    rows: Array = numpy.flatnonzero(is_space == 0)
+    return tagger.ops.asarray(rows)

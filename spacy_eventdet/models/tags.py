@@ -29,6 +29,12 @@ def count_tags(n_types: int) -> int:
     return 2 * n_types + 1
 
 
+def translate_tags(source: Sequence[str], target: Sequence[str]) -> Array:
+    """For each tag under the `source` labels, the same tag under the `target` labels."""
+    begins = [2 * target.index(label) + 1 for label in source]
+    return numpy.array([0, *(tag for begin in begins for tag in (begin, begin + 1))])
+
+
 def encode_tags(doc: Doc, spans: Iterable[Span], labels: Sequence[str]) -> Array:
     """The tag of each word. Of spans that overlap, the longest is kept."""
     tags = numpy.zeros(len(doc), dtype="int32")
@@ -66,7 +72,9 @@ def decode_tags(ops: Ops, logits: Iterable[Array], docs: Sequence[Doc]) -> Candi
     # A tail too weak to be part of its trigger is no trigger of its own either.
     keep = ~follows[firsts]
     firsts, lasts = firsts[keep], (firsts + sizes - 1)[keep]
-    return Candidates(doc_ids[firsts], tokens[firsts], tokens[lasts] + 1, types[firsts], means[keep])
+    return Candidates(
+        doc_ids[firsts], tokens[firsts], tokens[lasts] + 1, types[firsts], means[keep]
+    )
 
 
 def _best_event_tags(ops: Ops, logits: Iterable[Any]) -> tuple[Array, Array]:

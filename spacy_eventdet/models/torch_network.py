@@ -52,7 +52,7 @@ def _init(network: Network, X: Any = None, Y: Any = None) -> None:
     # Brackets already mean "this part is set off", which is a better start than noise.
     brackets = [shim.pieces(bracket, True)[0] for bracket in "<>"]
     table = shim.transformer.get_input_embeddings().weight
-    network.set_param("markers", torch2xp(table.detach()[brackets].float(), ops=network.ops))
+    network.set_param("markers", _to_xp(network, table[brackets].float()))
 
 
 def _split(shim: TransformerShim, words: Words) -> list[tuple[int, ...]]:
@@ -80,7 +80,10 @@ def _forward(network: Network, words: Words, is_train: bool) -> tuple[Floats2d, 
 
     use_bfloat16 = network.attrs["mixed_precision"] and shim.has_bfloat16()
     # One autocast block for all batches, so that each weight is converted once.
-    with torch.set_grad_enabled(is_train), torch.autocast(device.type, torch.bfloat16, use_bfloat16):
+    with (
+        torch.set_grad_enabled(is_train),
+        torch.autocast(device.type, torch.bfloat16, use_bfloat16),
+    ):
         sums = torch.zeros(len(per_word), network.get_dim("nO"), device=device)
         for batch in _batch_by_size(sizes):
             rows = ranges(starts[batch], sizes[batch])
@@ -91,9 +94,13 @@ def _forward(network: Network, words: Words, is_train: bool) -> tuple[Floats2d, 
     def backprop(d_vectors: Floats2d) -> None:
         vectors.backward(xp2torch(d_vectors, device=device))
         if markers.grad is not None:
-            network.inc_grad("markers", torch2xp(markers.grad, ops=network.ops))
+            network.inc_grad("markers", _to_xp(network, markers.grad))
 
-    return torch2xp(vectors.detach(), ops=network.ops), backprop  # type: ignore[return-value]
+    return _to_xp(network, vectors), backprop
+
+
+def _to_xp(network: Network, tensor: torch.Tensor) -> Array:
+    return torch2xp(tensor.detach(), ops=network.ops)
 
 
 def _batch_by_size(sizes: Array) -> Iterator[Array]:

@@ -19,6 +19,9 @@ _MARKER_PIECES = {BEGIN_MARKER: (-2,), END_MARKER: (-1,)}
 
 
 class TransformerShim(HFShim):
+    _pieces: dict[str, tuple[int, ...]]
+    _adam: tuple[Optimizer, torch.optim.AdamW] | None
+
     def __init__(self, learn_rate_scale: float) -> None:
         super().__init__(HFObjects(None, None, None))
         self.learn_rate_scale = learn_rate_scale
@@ -103,5 +106,5 @@ class TransformerShim(HFShim):
         if self._model is not None and self.device.type == "cpu":
             # On sentences, the fused kernel's gradient is several times slower than plain products.
             self._model.set_attn_implementation("eager")
-        self._pieces: dict[str, tuple[int, ...]] = {}
-        self._adam: tuple[Optimizer, torch.optim.AdamW] | None = None
+        self._pieces = {}
+        self._adam = None

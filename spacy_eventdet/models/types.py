@@ -1,12 +1,12 @@
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from numpy.typing import NDArray
 from spacy.tokens import Doc
 from thinc.api import Model
 from thinc.types import Floats2d
 
-# A numpy array, or a cupy array where it has been through `model.ops`.
-Array: TypeAlias = NDArray
+# A numpy array, or a cupy array where it has been through `model.ops`. thinc's array types
+# and numpy's do not accept each other.
+Array: TypeAlias = Any
 
 # One row a token.
 Encoder: TypeAlias = Model[list[Doc], list[Floats2d]]

@@ -83,7 +83,7 @@ def _forward(model: Encoder, docs: list[Doc], is_train: bool) -> tuple[list[Floa
     cuts = numpy.flatnonzero(numpy.diff(numpy.cumsum(lengths[by_length]) // _WORDS_PER_PASS)) + 1
 
     doc_bounds = numpy.cumsum([0, *map(len, docs)]).tolist()
-    output: Any = ops.alloc2f(doc_bounds[-1], model.get_dim("nO"))
+    output: Array = ops.alloc2f(doc_bounds[-1], model.get_dim("nO"))
     passes = []
     for group in numpy.split(by_length, cuts) if len(tokens) else []:
         sizes = lengths[group]
@@ -101,7 +101,7 @@ def _forward(model: Encoder, docs: list[Doc], is_train: bool) -> tuple[list[Floa
     def backprop(d_outputs: list[Floats2d]) -> list[Doc]:
         d_output = ops.xp.concatenate(d_outputs)
         for backprop_network, shape, sources, targets in passes:
-            d_vectors: Any = ops.alloc2f(*shape)
+            d_vectors: Array = ops.alloc2f(*shape)
             d_vectors[sources] = d_output[targets]
             backprop_network(d_vectors)
         return []

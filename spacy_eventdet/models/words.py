@@ -51,7 +51,7 @@ def read_words(docs: Sequence[Doc]) -> tuple[Words, Array]:
     columns = numpy.concatenate([doc.to_array([ORTH, SPACY]).reshape(-1, 2) for doc in docs])
     keys, ids = numpy.unique(columns[:, 0], return_inverse=True)
     strings = docs[0].vocab.strings
-    described = [_describe(strings[key][:_MAX_CHARACTERS]) for key in keys.tolist()]
+    described = [_describe(_shorten(strings[key])) for key in keys.tolist()]
     kinds = numpy.array([kind for _, kind in described], dtype="int8")[ids]
 
     is_space = kinds >= _SPACE
@@ -86,6 +86,13 @@ def _previous(values: Array) -> Array:
     shifted = numpy.zeros_like(values)
     shifted[1:] = values[:-1]
     return shifted
+
+
+def _shorten(text: str) -> str:
+    """Bounds the size of every cache of words."""
+    if len(text) > _MAX_CHARACTERS and text.isspace():
+        return "\n\n" if _PARAGRAPH_BREAK.search(text) else " "
+    return text[:_MAX_CHARACTERS]
 
 
 @lru_cache(CACHED_WORDS)

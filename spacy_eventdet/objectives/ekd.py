@@ -1,7 +1,7 @@
 """Enrichment Knowledge Distillation (Tong et al., 2020): one model is teacher and student."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy
@@ -9,29 +9,41 @@ from spacy.tokens import Doc
 
 from ..errors import EventDetError
 from ..models.types import Array, Tagger
-from ..models.words import word_tokens
 from .losses import annealing_ceiling, cross_entropy, kl_divergence
 from .relatives import RelatedWords
-from .views import marked_view, marked_words, masked_view
+from .views import marked_view, masked_view
 
 KL_LOSS = "_kl"
 
 
 @dataclass(frozen=True, kw_only=True)
 class EKDSettings:
-    """See docs/configuration.md."""
-
+    # λ, the weight of the KL term.
     kl_weight: float
+    # Unlabelled tokens in a step for each labelled one.
     unlabelled_ratio: float
+    # The share of the steps, at the start, that have no KL term.
     supervised_share: float
+    # Whether the teacher reads S+. Without markers it reads S, as in plain self-training.
     markers: bool
+    # The chance that S- hides a marked span from the student.
     mask_rate: float
+    # Training Signal Annealing.
     annealing: bool
+    # Steps of masked language modelling for a transformer's marker embeddings.
     marker_warmup_steps: int
+    # Below 1, it sharpens the teacher.
     temperature: float
+    # Whether the teacher is told the gold tags of a marked word's WordNet relatives.
     relatives: bool
-    unmarked_weight: float = 1.0
-    frozen: bool = False
+
+    def __post_init__(self) -> None:
+        for name in "supervised_share", "mask_rate":
+            if not 0 <= getattr(self, name) <= 1:
+                raise EventDetError(f"EKD's {name} is {getattr(self, name)}: give 0 to 1.")
+        for name in "kl_weight", "unlabelled_ratio", "temperature":
+            if getattr(self, name) <= 0:
+                raise EventDetError(f"EKD's {name} is {getattr(self, name)}: give more than 0.")
 
 
 @dataclass
@@ -46,7 +58,6 @@ class EKD:
     draw_unlabelled: Callable[[int], list[Doc]]
     related: RelatedWords | None = None
     step: int = 0
-    teacher: Any = None
 
     def __call__(self, tagger: Tagger, docs: list[Doc], gold: Array) -> dict[str, float]:
         losses = {"": self._labelled_loss(tagger, docs, gold), KL_LOSS: 0.0}
@@ -75,11 +86,9 @@ class EKD:
 
     def _unlabelled_loss(self, tagger: Tagger, docs: list[Doc]) -> float:
         """λ · KL(teacher on S+ ‖ student on S-)."""
-        ops = tagger.ops
-        if self.settings.frozen and self.teacher is None:
-            self.teacher = tagger.copy()
-        teacher = self._teach(self.teacher or tagger, docs)
-        weights = self.settings.kl_weight * numpy.where(marked_words(docs), 1, self.settings.unmarked_weight).astype("f")
+        ops: Any = tagger.ops
+        teacher = self._teach(tagger, docs)
+        weights = numpy.full(len(teacher), self.settings.kl_weight, dtype="float32")
         logits, backprop = tagger.begin_update(masked_view(docs, self.settings.mask_rate))
         loss, d_logits = kl_divergence(ops, ops.asarray(teacher), logits, ops.asarray(weights))
         backprop(d_logits)

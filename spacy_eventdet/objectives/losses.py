@@ -9,9 +9,7 @@ from ..models.types import Array
 _TINY = 1e-30
 
 
-def cross_entropy(
-    ops: Ops, logits: Any, gold: Any, *, ceiling: float = 1.0
-) -> tuple[float, Array]:
+def cross_entropy(ops: Ops, logits: Any, gold: Any, *, ceiling: float = 1.0) -> tuple[float, Array]:
     """Words whose gold tag already has a probability above `ceiling` are left out (TSA)."""
     gradient = ops.softmax(logits)  # (words, tags)
     cells = ops.xp.arange(len(gold)), ops.asarray(gold)

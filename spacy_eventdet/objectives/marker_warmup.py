@@ -54,7 +54,8 @@ def warm_up_markers(encoder: Encoder, batches: Iterable[list[Doc]]) -> list[floa
 
 def _mask_words(docs: list[Doc], shim: Any) -> tuple[list[Doc], list[int], list[int]]:
     """The masked Docs, the masked tokens among all, and every token's first piece."""
-    masked, rows, first_pieces = [], [], []
+    masked, rows = [], []
+    first_pieces: list[int] = []
     for doc in docs:
         words = [token.i for token in doc if not token.is_space and token.text not in RESERVED]
         hidden = [i for i in words if numpy.random.random() < MASK_RATE]

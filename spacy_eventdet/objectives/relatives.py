@@ -19,7 +19,7 @@ Tiers = Sequence[Sequence[str]]
 
 # The say of one labelled relative, against the model's 1: same lemma, derivation, synonym, and
 # same hypernym. More relatives have more say, up to a limit that leaves room for context.
-_TIER_WEIGHTS = (0.7, 0.35, 0.2, 0.1)
+_TIER_WEIGHTS = (1.4, 0.7, 0.4, 0.2)
 _MAX_RELATIVES = 4
 _CACHED_SENSES = 20_000
 

@@ -8,7 +8,7 @@ from spacy.tokens import Doc, Span
 
 from ..events import KNOWLEDGE_KEY
 from ..models.types import Array
-from ..models.words import BEGIN_MARKER, END_MARKER, MASK, word_tokens
+from ..models.words import BEGIN_MARKER, END_MARKER, MASK
 
 
 class MarkedView(NamedTuple):
@@ -50,17 +50,6 @@ def mask_tokens(doc: Doc, indices: set[int]) -> Doc:
         for token in doc
     ]
     return _make_doc(doc, words)
-
-
-def marked_words(docs: Iterable[Doc]) -> Array:
-    """For each word, whether `trigger_knowledge` marked it."""
-    per_doc = []
-    for doc in docs:
-        is_marked = numpy.zeros(len(doc), dtype=bool)
-        for span in _marks(doc):
-            is_marked[span.start : span.end] = True
-        per_doc.append(is_marked[word_tokens(doc)])
-    return numpy.concatenate(per_doc)
 
 
 def _marks(doc: Doc) -> list[Span]:

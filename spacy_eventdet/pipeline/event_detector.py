@@ -29,10 +29,10 @@ from ..objectives.losses import cross_entropy
 from ..objectives.supervised import Objective, supervised
 from ..objectives.views import marked_view
 from ..scoring import TriggerCounts, count_triggers
+from ..shipped import find_shipped, shipped_labels
 from .marks import OTHER_TYPE, Marks
 
 FORMAT_VERSION = 1
-SHIPPED = Path(__file__).parents[1] / "pretrained"
 
 _DEFAULT_THRESHOLD = 0.35
 
@@ -126,7 +126,10 @@ class EventDetector(TrainablePipe):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(self._loaded_cfg["labels"])
+        # `spacy.load` asks for these before it brings the saved weights, so load no others.
+        if self._to_load is not None:
+            return shipped_labels(self._to_load)
+        return tuple(self.cfg["labels"])
 
     @property
     def label_data(self) -> list[str]:
@@ -230,7 +233,7 @@ class EventDetector(TrainablePipe):
             raise EventDetError(f"The event type {label!r} must be a string that is not empty.")
         if label in self.labels:
             return 0
-        self.cfg["labels"].append(label)
+        self._loaded_cfg["labels"].append(label)
         if self._is_trained:
             add_head(self.model, count_tags(len(self.labels)), keep_rows=True)
         return 1
@@ -270,7 +273,7 @@ class EventDetector(TrainablePipe):
         return util.to_bytes(self._writers(), exclude)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        writers = {
+        writers: dict[str, Any] = {
             name: lambda file, write=write: file.write_bytes(write())
             for name, write in self._writers().items()
         }
@@ -281,7 +284,7 @@ class EventDetector(TrainablePipe):
         return self
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "EventDetector":
-        readers = {
+        readers: dict[str, Any] = {
             name: lambda file, read=read: read(file.read_bytes())
             for name, read in self._readers().items()
         }
@@ -316,32 +319,20 @@ class EventDetector(TrainablePipe):
 
     def _read_model(self, data: bytes) -> None:
         remove_head(self.model)
-        try:
-            self.model.from_bytes(data)
-        except ValueError as error:
-            raise EventDetError(
-                f"The weights for '{self.name}' do not fit its `model` ({error}). "
-                "A model other than the default needs pretrained = null."
-            ) from error
+        self.model.from_bytes(data)
         self._to_load = None
 
     @property
     def _loaded_cfg(self) -> dict[str, Any]:
         """`cfg`, once any shipped model has been loaded."""
         if self._to_load is not None:
-            shipped = sorted(file.parent.name for file in SHIPPED.glob("*/cfg"))
-            if self._to_load not in shipped:
-                raise EventDetError(
-                    f"No model named {self._to_load!r} is shipped: set pretrained to one of "
-                    f"{shipped}, or to null."
-                )
-            self.from_disk(SHIPPED / self._to_load)
+            self.from_disk(find_shipped(self._to_load, self.model))
             fill_piece_tables(self.model)
         return self.cfg
 
     @property
     def _is_trained(self) -> bool:
-        return bool(self.labels) and bool(self.model.get_ref("head").has_param("W"))
+        return bool(self._loaded_cfg["labels"]) and bool(self.model.get_ref("head").has_param("W"))
 
     def _require_trained(self) -> None:
         if not self._is_trained:

@@ -7,12 +7,12 @@ from typing import Any, Self
 import srsly
 from spacy.language import Language
 from spacy.pipeline import Pipe
-from spacy.tokens import Doc, Span, SpanGroup
+from spacy.tokens import Doc, Span
 from spacy.util import filter_spans
 from spacy.vocab import Vocab
 
 from ..errors import EventDetError
-from ..events import KNOWLEDGE_KEY
+from ..events import KNOWLEDGE_KEY, Event, set_events
 from ..knowledge.archive import FILE_NAME, check_version, damaged
 from ..knowledge.rules import find_triggers
 from ..knowledge.store import MODEL_CARD, Knowledge
@@ -77,20 +77,22 @@ class TriggerKnowledge(Pipe):
         self.set_annotations(doc, self.predict(doc))
         return doc
 
-    def predict(self, doc: Doc) -> list[Span]:
-        """Sorted spans that do not overlap: `add` comes before `sources`, in their order."""
+    def predict(self, doc: Doc) -> list[Event]:
+        """Sorted marks that do not overlap: `add` comes before `sources`, in their order."""
         taken = {token for span in self._exclude(doc) for token in range(span.start, span.end)}
         sources = (self._read_source(doc, source) for source in self.settings["sources"])
         marks = []
-        for spans in (self._add(doc), *sources):
-            free = (s for s in spans if len(s) and taken.isdisjoint(range(s.start, s.end)))
-            for span in filter_spans(free):
-                taken.update(range(span.start, span.end))
-                marks.append(Span(doc, span.start, span.end, span.label or LABEL, kb_id=span.kb_id))
-        return sorted(marks, key=lambda span: span.start)
+        for candidates in (_given_marks(doc, self._add(doc)), *sources):
+            # Of a source's marks that overlap, the longest and then the first is kept.
+            for mark in sorted(candidates, key=lambda m: (-len(m.trigger), m.trigger.start)):
+                tokens = range(mark.trigger.start, mark.trigger.end)
+                if tokens and taken.isdisjoint(tokens):
+                    taken.update(tokens)
+                    marks.append(mark)
+        return sorted(marks, key=lambda mark: mark.trigger.start)
 
-    def set_annotations(self, doc: Doc, marks: list[Span]) -> None:
-        doc.spans[KNOWLEDGE_KEY] = SpanGroup(doc, name=KNOWLEDGE_KEY, spans=marks)
+    def set_annotations(self, doc: Doc, marks: list[Event]) -> None:
+        set_events(doc, marks, KNOWLEDGE_KEY)
 
     def relatives(self, span: Span) -> list[tuple[str, ...]]:
         """Keys for a marked span, in four tiers. Spans that share a key in a tier are related.
@@ -147,18 +149,27 @@ class TriggerKnowledge(Pipe):
         self.settings = settings
         self._add, self._exclude = WordList(settings["add"]), WordList(settings["exclude"])
 
-    def _read_source(self, doc: Doc, source: str) -> Iterable[Span]:
+    def _read_source(self, doc: Doc, source: str) -> list[Event]:
         if source == "wordnet":
             marks = find_triggers(self._knowledge.analyzer, doc, self.settings["threshold"])
-            return [Span(doc, start, end, LABEL, kb_id=sense) for start, end, sense in marks]
+            return [
+                Event(Span(doc, start, end, LABEL, kb_id=sense), LABEL, score)
+                for start, end, sense, score in marks
+            ]
         if source == "ents":
-            return doc.ents
+            return _given_marks(doc, doc.ents)
         if source not in doc.spans:
             raise EventDetError(
                 f"sources names {source!r}, but doc.spans has only {sorted(doc.spans)}. Put the "
                 f'component that sets it before {self.name}, or use "wordnet" or "ents".'
             )
-        return doc.spans[source]
+        return _given_marks(doc, doc.spans[source])
+
+
+def _given_marks(doc: Doc, spans: Iterable[Span]) -> list[Event]:
+    """The user's own marks, which are taken as certain."""
+    copies = (Span(doc, s.start, s.end, s.label or LABEL, kb_id=s.kb_id) for s in spans)
+    return [Event(span, span.label_, 1.0) for span in copies]
 
 
 def _checked_strings(setting: str, values: Sequence[str]) -> list[str]:

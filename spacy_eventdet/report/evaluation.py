@@ -9,8 +9,7 @@ from typing import Any, Literal, NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..events import EVENTS_KEY, Trigger, get_events, get_triggers
-from ..formats.document import get_discontinuous
+from ..events import EVENTS_KEY, Trigger, get_discontinuous, get_events, get_triggers
 from ..formats.sentences import Sentences
 from ..loading import get_detector
 from ..scoring import frequency_band, score_triggers, trigger_text
@@ -107,16 +106,15 @@ class Evaluation:
         return {t for t, score in outcome.candidates.items() if score >= self.threshold}
 
     def _score(self, predictions: list[set[Trigger]]) -> dict[str, Any]:
-        documents = []
-        for outcome, predicted in zip(self._outcomes, predictions, strict=True):
-            documents.append((outcome.sentences.text, predicted, outcome.gold))
-            # Scored apart, since even a prediction from its first word to its last is wrong.
-            documents.append((outcome.sentences.text, set(), outcome.discontinuous))
+        documents = (
+            (outcome.sentences.text, predicted, outcome.gold, outcome.discontinuous)
+            for outcome, predicted in zip(self._outcomes, predictions, strict=True)
+        )
         return score_triggers(documents, self._trigger_counts)
 
 
 def _take_gold(doc: Doc, key: str) -> tuple[Doc, tuple[set[Trigger], set[Trigger]]]:
-    gold = get_triggers(doc, key), set(get_discontinuous(doc, key))
+    gold = get_triggers(doc, key), get_discontinuous(doc, key)
     del doc.spans[key]
     return doc, gold
 

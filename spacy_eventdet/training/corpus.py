@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..errors import EventDetError
-from ..events import EVENTS_KEY, Trigger, get_triggers, set_gold
+from ..events import EVENTS_KEY, Trigger, get_discontinuous, get_triggers, set_gold
 from ..formats import read_labelled
 from ..models.words import sentence_starts
 
@@ -36,7 +36,7 @@ def _read_examples(
 ) -> Iterator[Example]:
     for path in paths:
         for doc in read_labelled(path, nlp, spans_key=spans_key):
-            for gold in _split(doc, spans_key) if sentences else [doc]:
+            for gold in split_sentences(doc, spans_key) if sentences else [doc]:
                 yield Example(bare_copy(gold), gold)
 
 
@@ -47,7 +47,8 @@ def bare_copy(doc: Doc, start: int = 0, end: int | None = None) -> Doc:
     return Doc(doc.vocab, words=words, spaces=spaces)
 
 
-def _split(doc: Doc, spans_key: str) -> Iterator[Doc]:
+def split_sentences(doc: Doc, spans_key: str) -> Iterator[Doc]:
+    """A gold Doc for each sentence. No cut falls inside a trigger."""
     is_cut = numpy.zeros(len(doc) + 1, dtype=bool)
     is_cut[sentence_starts(doc)[1:]] = is_cut[[0, -1]] = True
     for span in doc.spans[spans_key]:
@@ -55,11 +56,13 @@ def _split(doc: Doc, spans_key: str) -> Iterator[Doc]:
     if is_cut.sum() <= 2:
         yield doc
         return
-    triggers = get_triggers(doc, spans_key)
+    both = get_triggers(doc, spans_key), get_discontinuous(doc, spans_key)
     for start, end in pairwise(numpy.flatnonzero(is_cut).tolist()):
         sentence, offset = bare_copy(doc, start, end), doc[start].idx
         limit = offset + len(sentence.text)
-        own = [t for t in triggers if offset <= t.start < limit]
-        moved = [Trigger(t.start - offset, t.end - offset, t.label) for t in own]
-        set_gold(sentence, moved, spans_key)
+        triggers, discontinuous = (
+            [Trigger(a - offset, b - offset, label) for a, b, label in own if offset <= a < limit]
+            for own in both
+        )
+        set_gold(sentence, triggers, spans_key, discontinuous=discontinuous)
         yield sentence

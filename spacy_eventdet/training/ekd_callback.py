@@ -33,14 +33,14 @@ def create_ekd_callback(
     unlabelled: Path | list[Path] | None,
     *,
     max_words: int = DEFAULT_MAX_WORDS,
-    kl_weight: float = 1.0,
+    kl_weight: float = 2.0,
     unlabelled_ratio: float = 2.0,
-    supervised_share: float = 0.4,
+    supervised_share: float = 0.3,
     markers: bool = True,
     mask_rate: float = 0.15,
     annealing: bool = False,
     marker_warmup_steps: int = 0,
-    temperature: float = 1.0,
+    temperature: float = 0.7,
     relatives: bool = True,
 ) -> "EKDCallback | None":
     """With no unlabelled text, training is supervised. `EKDSettings` explains the rest."""

@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import IO, Any
 
 from spacy.language import Language
+from tqdm import tqdm
 from wasabi import row
 
 from ..objectives.ekd import KL_LOSS
@@ -13,12 +15,13 @@ from ..pipeline.event_detector import EventDetector
 LogStep = Callable[[dict[str, Any] | None], None]
 
 
-def create_logger() -> Callable[..., tuple[LogStep, Callable[[], None]]]:
-    return _set_up
+def create_logger(scores: bool = True) -> Callable[..., tuple[LogStep, Callable[[], None]]]:
+    """A progress bar on a terminal and, with `scores`, a row for each evaluation."""
+    return partial(_set_up, scores)
 
 
 def _set_up(
-    nlp: Language, stdout: IO = sys.stdout, stderr: IO = sys.stderr
+    with_scores: bool, nlp: Language, stdout: IO = sys.stdout, stderr: IO = sys.stderr
 ) -> tuple[LogStep, Callable[[], None]]:
     losses = []
     for name, component in nlp.pipeline:
@@ -27,16 +30,21 @@ def _set_up(
     weights = nlp.config["training"]["score_weights"]
     scores = [name for name, weight in weights.items() if weight is not None]
     header = ["epoch", "step", "seconds", *(f"loss {name}" for name in losses), *scores]
+    n_steps = nlp.config.interpolate()["training"]["max_steps"]
+    progress = tqdm(total=n_steps or None, file=stderr, disable=None, leave=False, unit="step")
 
     def write(cells: list[Any]) -> None:
         widths = [max(len(title), 6) for title in header]
-        print(row(cells, widths=widths, spacing=2, aligns="r"), file=stdout, flush=True)
+        progress.write(row(cells, widths=widths, spacing=2, aligns="r"), file=stdout)
+        stdout.flush()
 
     def log_step(info: dict[str, Any] | None) -> None:
-        if info is not None:
+        progress.update()
+        if info is not None and with_scores:
             loss_cells = [f"{info['losses'].get(name, 0):.2f}" for name in losses]
             score_cells = [f"{100 * info['other_scores'].get(name, 0):.2f}" for name in scores]
             write([info["epoch"], info["step"], info["seconds"], *loss_cells, *score_cells])
 
-    write([title.upper() for title in header])
-    return log_step, lambda: None
+    if with_scores:
+        write([title.upper() for title in header])
+    return log_step, progress.close

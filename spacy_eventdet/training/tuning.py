@@ -1,41 +1,68 @@
 """Fit a detector's score calibration and threshold on held-out examples."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy
 from spacy.language import Language
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import resolve_dot_names
 
 from ..batching import TOKENS_PER_BATCH, batch_by_length
-from ..events import Trigger, get_triggers
+from ..events import Trigger, get_discontinuous, get_triggers
+from ..loading import run_before
 from ..models.calibration import best_threshold, calibrate, fit_calibration
 from ..pipeline.event_detector import EventDetector
 
 
-def tune(nlp: Language, name: str, examples: Iterable[Example]) -> None:
-    detector: Any = nlp.get_pipe(name)
+@dataclass
+class HeldOut:
+    """A labelled document, and what a model that did not train on it makes of it."""
+
+    reference: Doc
+    gold: set[Trigger]
+    discontinuous: set[Trigger]
+    # With their probabilities before calibration.
+    candidates: dict[Trigger, float]
+    looked_up: set[Trigger]
+
+    def predicted(self, tuning: dict[str, Any]) -> set[Trigger]:
+        scores = calibrate(numpy.array([*self.candidates.values()]), tuning["calibration"])
+        return {t for t, s in zip(self.candidates, scores, strict=True) if s >= tuning["threshold"]}
+
+
+def hold_out(nlp: Language, detector: Any, examples: Iterable[Example]) -> Iterator[HeldOut]:
     examples = list(examples)
-    before = nlp.pipe_names[: nlp.pipe_names.index(name)]
-    others = [other for other in nlp.pipe_names if other not in before]
-    docs = nlp.pipe((eg.x.copy() for eg in examples), disable=others)
-    gold = [get_triggers(eg.y, detector.spans_key) for eg in examples]
-    labels, probabilities, is_right, n_done = detector.labels, [], [], 0
+    references = (eg.y for eg in examples)
+    labels, lookup, key = detector.labels, detector.lookup, detector.spans_key
+    docs = run_before(nlp, detector, (eg.x.copy() for eg in examples))
     for batch in batch_by_length(docs, TOKENS_PER_BATCH):
-        candidates = (column.tolist() for column in detector.predict(batch))
-        for i, start, end, type_id, probability in zip(*candidates, strict=True):
+        candidates: list[dict[Trigger, float]] = [{} for _ in batch]
+        columns = (column.tolist() for column in detector.predict(batch))
+        for i, start, end, type_id, probability in zip(*columns, strict=True):
             span = batch[i][start:end]
-            trigger = Trigger(span.start_char, span.end_char, labels[type_id])
-            probabilities.append(probability)
-            is_right.append(trigger in gold[n_done + i])
-        n_done += len(batch)
-    if not any(is_right):
-        return  # Nothing to fit yet, as at the first step of training.
-    calibration = fit_calibration(numpy.array(probabilities), numpy.array(is_right))
-    scores = calibrate(numpy.array(probabilities), calibration)
-    detector.cfg["calibration"] = list(calibration)
-    detector.cfg["threshold"] = best_threshold(scores, sum(map(len, gold)))
+            candidates[i][Trigger(span.start_char, span.end_char, labels[type_id])] = probability
+        for doc, own, gold in zip(batch, candidates, references, strict=False):
+            triggers = get_triggers(gold, key), get_discontinuous(gold, key)
+            yield HeldOut(gold, *triggers, own, lookup.find(doc))
+
+
+def fit_tuning(held_out: list[HeldOut]) -> dict[str, Any]:
+    """Entries for the detector's `cfg`; none while no candidate is right, as at the first step."""
+    probabilities = numpy.array([p for doc in held_out for p in doc.candidates.values()])
+    is_right = numpy.array([t in doc.gold for doc in held_out for t in doc.candidates])
+    if not is_right.any():
+        return {}
+    calibration = fit_calibration(probabilities, is_right)
+    n_gold = sum(len(doc.gold) + len(doc.discontinuous) for doc in held_out)
+    threshold = best_threshold(calibrate(probabilities, calibration), n_gold)
+    return {"calibration": list(calibration), "threshold": threshold}
+
+
+def tune(nlp: Language, detector: EventDetector, examples: Iterable[Example]) -> None:
+    detector.cfg.update(fit_tuning(list(hold_out(nlp, detector, examples))))
 
 
 def create_tuning_callback() -> Callable[[Language], Language]:
@@ -49,5 +76,5 @@ def _tune_on_dev(nlp: Language) -> Language:
     for name, component in nlp.pipeline:
         frozen = name in config["training"]["frozen_components"]
         if isinstance(component, EventDetector) and not frozen:
-            tune(nlp, name, corpus(nlp))
+            tune(nlp, component, corpus(nlp))
     return nlp

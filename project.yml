@@ -1,0 +1,132 @@
+title: "Event detection with spacy-eventdet"
+description: >-
+  `spacy project run train` trains a detector for your own event types, from labels and raw text.
+  As it stands it runs on a small model-written corpus. The other workflows rebuild what the
+  package ships, and its benchmarks, from public corpora.
+
+# Change any of these on the command line: spacy project run train . --vars.train my.jsonl
+vars:
+  # Labelled data in any format that `eventdet convert` reads, and raw text (or null).
+  train: "assets/company_news/train.jsonl"
+  dev: "assets/company_news/dev.jsonl"
+  unlabelled: "assets/company_news/unlabelled.jsonl"
+  config: "configs/fast.cfg"
+  gpu_id: -1
+  # The folder of public corpora that the other workflows read. docs/benchmarks.md has its layout.
+  corpora: "corpora"
+
+directories: ["corpus", "training", "metrics"]
+
+# Only for the `wordnet` workflow: spacy project assets --extra
+assets:
+  - dest: "${vars.corpora}/nltk_data/corpora/wordnet.zip"
+    url: "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
+    description: "WordNet 3.0 (Princeton University)"
+    extra: true
+  - dest: "${vars.corpora}/nltk_data/corpora/semcor.zip"
+    url: "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/semcor.zip"
+    description: "SemCor 3.0 (Princeton University)"
+    extra: true
+
+workflows:
+  train: [convert, train-model, evaluate]
+  wordnet: [build-wordnet]
+  general: [build-pieces, train-roberta, train-minilm, distill-general]
+  benchmark: [train-stock-ner, compare]
+
+commands:
+  - name: "convert"
+    help: "Convert the labelled data to DocBins, and account for every trigger"
+    script:
+      - "python -m spacy_eventdet.cli convert '${vars.train}' corpus/train.spacy"
+      - "python -m spacy_eventdet.cli convert '${vars.dev}' corpus/dev.spacy"
+    outputs: ["corpus/train.spacy", "corpus/dev.spacy"]
+    no_skip: true
+
+  - name: "train-model"
+    help: "Mark triggers with WordNet and train with EKD"
+    script:
+      - >-
+        python -m spacy train '${vars.config}' --output training --gpu-id ${vars.gpu_id}
+        --paths.train corpus/train.spacy --paths.dev corpus/dev.spacy
+        --paths.unlabelled '${vars.unlabelled}'
+    deps: ["${vars.config}", "corpus/train.spacy", "corpus/dev.spacy"]
+    outputs: ["training/model-best"]
+    # The raw text may be null, or too large to hash, so spaCy cannot tell whether it has changed.
+    no_skip: true
+
+  - name: "evaluate"
+    help: "Score the model beside the word look-up, and write a report of its errors"
+    script:
+      - >-
+        python -m spacy_eventdet.cli evaluate training/model-best corpus/dev.spacy
+        --output metrics/dev.json --report metrics/dev.html
+    deps: ["training/model-best", "corpus/dev.spacy"]
+    outputs: ["metrics/dev.json", "metrics/dev.html"]
+    no_skip: true
+
+  - name: "build-wordnet"
+    help: "Compile trigger_knowledge's lexicon and train its classifiers (knowledge extra)"
+    script:
+      - "python -m spacy_eventdet.knowledge.build '${vars.corpora}/nltk_data' spacy_eventdet/pretrained/wordnet"
+    deps: ["${vars.corpora}/nltk_data"]
+    outputs: ["spacy_eventdet/pretrained/wordnet"]
+
+  - name: "build-pieces"
+    help: "Compute the fast encoder's word-piece table (transformers extra)"
+    script:
+      - "python -m spacy_eventdet.training.piece_table spacy_eventdet/pretrained/pieces/table"
+    outputs: ["spacy_eventdet/pretrained/pieces/table"]
+
+  - name: "train-roberta"
+    help: "Train the first teacher of `general`: RoBERTa-base, on labels"
+    script:
+      - >-
+        python -m spacy train configs/teacher.cfg --output training/roberta --gpu-id ${vars.gpu_id}
+        --paths.train '["${vars.corpora}/maven/train.jsonl","assets/news_style/train.jsonl"]'
+        --paths.dev '${vars.corpora}/maven/dev.jsonl'
+    deps: ["configs/teacher.cfg", "${vars.corpora}/maven", "assets/news_style/train.jsonl"]
+    outputs: ["training/roberta/model-last"]
+
+  - name: "train-minilm"
+    help: "Train the second teacher: all-MiniLM-L6-v2, with EKD"
+    script:
+      - >-
+        python -m spacy train configs/transformer.cfg --output training/minilm --gpu-id ${vars.gpu_id}
+        --paths.train '["${vars.corpora}/maven/train.jsonl","assets/news_style/train.jsonl"]'
+        --paths.dev '${vars.corpora}/maven/dev.jsonl'
+        --paths.unlabelled '["${vars.corpora}/unlabelled/wikipedia.jsonl.gz","${vars.corpora}/unlabelled/wikinews.jsonl.gz"]'
+        --training.max_steps 1300 --training.eval_frequency 650 --training.patience 0
+        --training.batcher.size 900 --training.dropout 0.1
+        --training.before_update.unlabelled_ratio 1.0 --training.before_update.kl_weight 0.5
+        --training.before_update.supervised_share 0.4
+    deps: ["configs/transformer.cfg", "${vars.corpora}/maven", "assets/news_style/train.jsonl"]
+    outputs: ["training/minilm/model-last"]
+
+  - name: "distill-general"
+    help: "Distil the average of both teachers into the fast encoder, and ship it as `general`"
+    script:
+      - >-
+        python -m spacy_eventdet.cli distill training/roberta/model-last
+        '${vars.corpora}/unlabelled/wikipedia.jsonl.gz' '${vars.corpora}/unlabelled/wikinews.jsonl.gz'
+        --average-with training/minilm/model-last
+        --gold '${vars.corpora}/maven/train.jsonl' --gold assets/news_style/train.jsonl
+        --dev '${vars.corpora}/maven/dev.jsonl' --base none --max-words 1200000
+        --output training/general --overwrite --gpu-id ${vars.gpu_id}
+      - "python -m spacy_eventdet.training.export training/general spacy_eventdet/pretrained/general"
+    deps: ["training/roberta/model-last", "training/minilm/model-last", "spacy_eventdet/pretrained/pieces/table"]
+    outputs: ["spacy_eventdet/pretrained/general/model"]
+
+  - name: "train-stock-ner"
+    help: "Train spaCy's own ner on MAVEN, as a peer"
+    script:
+      - "python benchmarks/stock.py '${vars.corpora}/maven/train.jsonl' '${vars.corpora}/maven/dev.jsonl' training/stock-ner"
+    deps: ["${vars.corpora}/maven"]
+    outputs: ["training/stock-ner/model-best"]
+
+  - name: "compare"
+    help: "Print accuracy and speed beside the look-up, stock ner and RoBERTa-base"
+    script:
+      - "python benchmarks/compare.py '${vars.corpora}' training/stock-ner/model-best"
+    deps: ["training/stock-ner/model-best"]
+    no_skip: true

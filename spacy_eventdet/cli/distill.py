@@ -1,0 +1,60 @@
+"""`eventdet distill`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import spacy
+from rich.console import Console
+from typer import Argument, Option
+
+from ..loading import load_pipeline
+from ..training.distill import Distillation
+from ..training.output import check_output, save_pipeline
+from . import options as shared
+
+
+def distill(
+    teacher: Annotated[str, Argument(help="A trained detector: a name or a pipeline folder.")],
+    raw: Annotated[list[Path], Argument(help="Raw text: files or folders, drawn on in turn.")],
+    output: shared.ModelOutput,
+    average_with: Annotated[
+        list[str] | None, Option(help="A further teacher with the same types. Repeatable.")
+    ] = None,
+    gold: Annotated[list[Path] | None, Option(help="Labelled data to mix in. Repeatable.")] = None,
+    dev: Annotated[
+        Path | None, Option(help="Labelled data on which to tune the scores and the threshold.")
+    ] = None,
+    max_words: Annotated[
+        int, Option(min=1, help="How much raw text the teachers label.")
+    ] = Distillation.max_words,
+    epochs: Annotated[int, Option(min=1)] = Distillation.epochs,
+    base: Annotated[
+        str, Option(help='The shipped model whose encoder the student starts from, or "none".')
+    ] = "general",
+    cache: Annotated[
+        Path | None, Option(help="Where the teachers' output is kept. [default: OUTPUT-cache]")
+    ] = None,
+    seed: int = 0,
+    gpu_id: shared.GpuId = -1,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Make a fast model from a slow one. Run it again to resume."""
+    check_output(output, overwrite=overwrite)
+    if gpu_id >= 0:
+        spacy.require_gpu(gpu_id)  # type: ignore[attr-defined]
+    console = Console(stderr=True, highlight=False, markup=False)
+    nlp = Distillation(
+        teachers=[load_pipeline(name) for name in (teacher, *(average_with or ()))],
+        raw=raw,
+        cache=cache or Path(f"{output.resolve()}-cache"),
+        gold=gold or [],
+        dev=dev,
+        base=None if base == "none" else base,
+        max_words=max_words,
+        epochs=epochs,
+        seed=seed,
+    ).run(console)
+    save_pipeline(nlp, output, overwrite=overwrite)
+    console.print(
+        f"Saved to {output}. To score it: eventdet evaluate {output} DATA", soft_wrap=True
+    )

@@ -1,0 +1,82 @@
+"""Training configs: the shipped ones by name, or a user's file."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.util import load_config
+from thinc.api import Config
+
+from ..errors import EventDetError
+from ..loading import get_detector, load_pipeline
+from ..shipped import shipped_models
+
+_SHIPPED = Path(str(files("spacy_eventdet.configs")))
+# Their `max_steps` suits this many labelled words. The best number grows with its square root.
+_SCALED_CONFIGS = ("fast", "transformer")
+_TUNED_FOR_WORDS = 25_000
+_MIN_SCALE = 0.35
+
+
+def find_config(name: str) -> Path:
+    shipped = {file.stem: file for file in _SHIPPED.glob("*.cfg")}
+    if name not in shipped and not Path(name).is_file():
+        raise EventDetError(
+            f"There is no config {name!r}: give a file, or one of {', '.join(sorted(shipped))}."
+        )
+    return shipped.get(name, Path(name))
+
+
+def make_config(
+    name: str,
+    overrides: dict[str, Any],
+    *,
+    n_words: int,
+    base: str | None = None,
+    trigger_words: list[str] | None = None,
+) -> Config:
+    """The config for `eventdet train`. The user's `overrides` come last."""
+    path = find_config(name)
+    config = load_config(path)
+    own: dict[str, Any] = {}
+    if name in _SCALED_CONFIGS:
+        scale = max((n_words / _TUNED_FOR_WORDS) ** 0.5, _MIN_SCALE)
+        for setting in "max_steps", "eval_frequency", "patience":
+            own[f"training.{setting}"] = round(scale * config["training"][setting])
+        # So that the last step is evaluated, and can be the best.
+        n_evaluations = config["training"]["max_steps"] // config["training"]["eval_frequency"]
+        own["training.max_steps"] = n_evaluations * own["training.eval_frequency"]
+    if trigger_words:
+        own[f"components.{_component(config, 'trigger_knowledge')}.add"] = trigger_words
+    if base is not None:
+        detector = f"components.{_component(config, 'event_detector')}"
+        own[f"{detector}.pretrained"] = base if base in shipped_models() else None
+        if base not in ("none", *shipped_models()):
+            nlp = load_pipeline(base)
+            own[f"{detector}.model"] = nlp.get_pipe_config(get_detector(nlp).name)["model"]
+            callback = {"@callbacks": "spacy_eventdet.start_from.v1", "pipeline": base}
+            own["initialize.before_init"] = callback
+    return load_config(path, overrides={**own, **overrides})
+
+
+def create_start_callback(pipeline: str) -> Callable[[Language], Language]:
+    """For `[initialize.before_init]`: start from another pipeline's detector.
+
+    Unlike `source`, this lets the detector be initialised, and so take on other event types.
+    """
+    return partial(_start_from, pipeline)
+
+
+def _start_from(pipeline: str, nlp: Language) -> Language:
+    get_detector(nlp).from_bytes(get_detector(load_pipeline(pipeline)).to_bytes())
+    return nlp
+
+
+def _component(config: Config, factory: str) -> str:
+    for name, settings in config["components"].items():
+        if settings.get("factory") == factory:
+            return name
+    raise EventDetError(f"The config has no {factory} component: add one to it.")

@@ -1,0 +1,66 @@
+"""A teacher's output on disk, in parts, so that it is computed once and a run can resume."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy
+from spacy.language import Language
+
+from ..batching import TOKENS_PER_BATCH, batch_by_length
+from ..loading import get_detector, run_before
+from ..models.types import Array
+
+# The rest of a word's probability is next to nothing.
+_TOP_TAGS = 8
+
+
+@dataclass(eq=False)
+class CachedTeacher:
+    nlp: Language
+    folder: Path
+
+    @cached_property
+    def detector(self) -> Any:
+        return get_detector(self.nlp)
+
+    def has(self, texts: list[str]) -> bool:
+        return self._file(texts).exists()
+
+    def top_tags(self, texts: list[str]) -> tuple[Array, Array]:
+        """Each word's likeliest tags, and their probabilities."""
+        file = self._file(texts)
+        if not file.exists():
+            tags, probabilities = self.label(texts)
+            unfinished = file.with_suffix(".unfinished.npz")
+            numpy.savez(unfinished, tags=tags, probabilities=probabilities)
+            unfinished.replace(file)
+        with numpy.load(file) as saved:
+            return saved["tags"], saved["probabilities"]
+
+    def label(self, texts: list[str]) -> tuple[Array, Array]:
+        ops = self.detector.model.ops
+        all_tags, all_probabilities = [], []
+        for docs in batch_by_length(run_before(self.nlp, self.detector, texts), TOKENS_PER_BATCH):
+            for logits in self.detector.predict_logits(docs):
+                probabilities = ops.to_numpy(ops.softmax(logits))
+                top = min(_TOP_TAGS, probabilities.shape[1])
+                tags = numpy.argpartition(probabilities, -top)[:, -top:]
+                all_tags.append(tags.astype("uint16"))
+                all_probabilities.append(numpy.take_along_axis(probabilities, tags, axis=1))
+        return numpy.concatenate(all_tags), numpy.concatenate(all_probabilities).astype("float16")
+
+    def _file(self, texts: list[str]) -> Path:
+        # Named by all that it depends on, so that no other teacher or text can take it for theirs.
+        return self.folder / f"{self._fingerprint}-{digest(chr(0).join(texts).encode())}.npz"
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        config = self.nlp.config["components"]
+        return digest(repr(config).encode() + self.nlp.to_bytes(exclude=["vocab", "meta.json"]))
+
+
+def digest(data: bytes) -> str:
+    return sha256(data).hexdigest()[:16]

@@ -1,0 +1,118 @@
+import string
+from pathlib import Path
+
+import pytest
+import spacy
+from spacy.training import Example
+from thinc.api import fix_random_seed
+
+from spacy_eventdet.events import Trigger, set_gold
+
+ROOT = Path(__file__).parents[1]
+
+# Triggers are written [text|Type].
+STORIES = [
+    "Troops [attacked|Attack] the town.",
+    "The army [attacked|Attack] at dawn and the guards [fled|Escape].",
+    "Two prisoners [broke out|Escape] on Monday.",
+    "Rebels [bombed|Attack] a bridge.",
+    "The town has a bridge.",
+    "Residents [fled|Escape] after the [bombing|Attack].",
+]
+
+
+def parse_story(nlp, story):
+    text, triggers = "", []
+    for part in story.replace("]", "[").split("["):
+        words, _, label = part.partition("|")
+        if label:
+            triggers.append(Trigger(len(text), len(text) + len(words), label))
+        text += words
+    gold = nlp.make_doc(text)
+    set_gold(gold, triggers)
+    return Example(nlp.make_doc(text), gold)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    fix_random_seed(0)
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def make_examples():
+    return lambda nlp, stories=STORIES: [parse_story(nlp, story) for story in stories]
+
+
+@pytest.fixture(scope="session")
+def english():
+    pytest.importorskip("en_core_web_sm")
+    return lambda: spacy.load("en_core_web_sm")
+
+
+def _tiny_transformer(folder, family):
+    """A random two-layer model whose pieces are mostly letters, so words have several."""
+    transformers = pytest.importorskip("transformers")
+    pytest.importorskip("spacy_transformers")
+    characters = [*string.ascii_letters, *string.digits, *string.punctuation]
+    if family == "Bert":
+        pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "attack", "##ed"]
+        pieces += characters + [f"##{character}" for character in characters]
+        extra = {}
+    else:
+        pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "Ġ", "ed", *characters]
+        extra = {"merges": [("e", "d")]}
+    vocab = {piece: i for i, piece in enumerate(pieces)}
+    tokenizer = getattr(transformers, f"{family}Tokenizer")(vocab=vocab, **extra)
+    config = getattr(transformers, f"{family}Config")(
+        vocab_size=len(vocab),
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=64,
+        max_position_embeddings=66,
+        hidden_dropout_prob=0.0,
+        attention_probs_dropout_prob=0.0,
+    )
+    fix_random_seed(0)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    return _tiny_transformer(tmp_path_factory.mktemp("bert"), "Bert")
+
+
+@pytest.fixture(scope="session")
+def tiny_roberta(tmp_path_factory):
+    return _tiny_transformer(tmp_path_factory.mktemp("roberta"), "Roberta")
+
+
+@pytest.fixture(scope="session")
+def make_detector(request, make_examples):
+    """A new pipeline, initialised on the stories, with the named kind of encoder."""
+
+    def make(encoder="fast", **config):
+        if encoder == "fast":
+            settings = {"width": 32, "word_width": 32}
+        else:
+            settings = {
+                "@architectures": "spacy_eventdet.TransformerEncoder.v1",
+                "name": request.getfixturevalue(f"tiny_{encoder}"),
+                "learn_rate_scale": 0.3,
+                "mixed_precision": False,
+            }
+        nlp = spacy.blank("en")
+        config = {"pretrained": None, "model": {"encoder": settings}, **config}
+        detector = nlp.add_pipe("event_detector", config=config)
+        examples = make_examples(nlp)
+        nlp.initialize(lambda: examples)
+        return nlp, detector, examples
+
+    return make

@@ -1,0 +1,18 @@
+import pytest
+import spacy
+import srsly
+
+from spacy_eventdet.events import get_triggers
+
+
+@pytest.fixture(scope="session")
+def files(tmp_path_factory, make_examples):
+    """The stories as a labelled file, and some raw text."""
+    folder = tmp_path_factory.mktemp("data")
+    records = [
+        {"text": eg.text, "spans": [t._asdict() for t in get_triggers(eg.y)]}
+        for eg in make_examples(spacy.blank("en"))
+    ]
+    srsly.write_jsonl(folder / "labelled.jsonl", records)
+    (folder / "raw.txt").write_text("Rebels are attacking the port. Zorp came.\n\nThe crew flees.")
+    return folder / "labelled.jsonl", folder / "raw.txt"

@@ -1,0 +1,147 @@
+"""`eventdet train` and `eventdet distill`."""
+
+import pytest
+import spacy
+import srsly
+
+from spacy_eventdet.cli import main
+from spacy_eventdet.training import distill, validation
+from spacy_eventdet.training.teacher_cache import CachedTeacher
+
+QUICK = ["--training.max_steps", "60", "--training.eval_frequency", "30"]
+
+
+def eventdet(*args):
+    with pytest.raises(SystemExit) as exit_:
+        main([str(arg) for arg in args])
+    return exit_.value.code
+
+
+def found(folder, text="The army attacked at dawn and the guards fled."):
+    return [(event.trigger.text, event.type) for event in spacy.load(folder)(text)._.events]
+
+
+def weights(folder):
+    return (folder / "event_detector" / "model").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def teacher(files, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("teacher")
+    assert eventdet("train", files[0], "--dev", files[0], "-o", folder, *QUICK) == 0
+    return folder
+
+
+def test_train_cross_validates_small_data_and_refits_on_all(files, tmp_path, capsys):
+    assert eventdet("train", files[0], "-o", tmp_path, *QUICK) == 0
+    output = capsys.readouterr().out
+    assert "Look-up F1" in output and "95% interval" in output and "4-fold" in output
+    assert len(spacy.load(tmp_path).get_pipe("event_detector").trigger_counts) == 5
+    assert found(tmp_path) == [("attacked", "Attack"), ("fled", "Escape")]
+
+
+def test_the_dev_part_is_whole_documents(tmp_path, monkeypatch):
+    records = [
+        {"doc_id": i % 20, "text": f"fled {i}", "spans": [{"start": 0, "end": 4, "label": "E"}]}
+        for i in range(2000)
+    ]
+    srsly.write_jsonl(tmp_path / "data.jsonl", records)
+    parts, fit = [], validation._fit
+
+    def spy(config, docs, dev, *rest):
+        parts.extend({doc.user_data["doc_id"] for doc in part} for part in (docs, dev))
+        return fit(config, docs, dev, *rest)
+
+    monkeypatch.setattr(validation, "_fit", spy)
+    steps = ["--training.max_steps", "1"]
+    assert eventdet("train", tmp_path / "data.jsonl", "-o", tmp_path / "model", *steps) == 0
+    assert [len(part) for part in parts] == [17, 3]
+    assert parts[0].isdisjoint(parts[1])
+
+
+def test_the_same_seed_gives_the_same_model(files, tmp_path):
+    (tmp_path / "words.txt").write_text("zorp\r\n\r\n")
+    common = ["train", files[0], "--dev", files[0], "--unlabelled", files[1], *QUICK]
+    common += ["--trigger-words", tmp_path / "words.txt"]
+    for name, seed in ("a", 1), ("b", 1), ("c", 2):
+        assert eventdet(*common, "-o", tmp_path / name, "--seed", seed) == 0
+    assert weights(tmp_path / "a") == weights(tmp_path / "b") != weights(tmp_path / "c")
+    assert spacy.load(tmp_path / "a").get_pipe("trigger_knowledge").settings["add"] == ["zorp"]
+
+
+@pytest.mark.parametrize("from_teacher", [True, False])
+def test_base(files, teacher, tmp_path, from_teacher):
+    options = ["--base", teacher if from_teacher else "none", "--training.max_steps", "1"]
+    assert eventdet("train", files[0], "--dev", files[0], "-o", tmp_path, *options) == 0
+    assert found(tmp_path) == (found(teacher) if from_teacher else [])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--config", "fats"], "no config 'fats'"),
+        (["--unlabelled", "gone.txt"], "gone.txt: no such file"),
+        (["--base", "gone"], "no model 'gone'"),
+    ],
+)
+def test_bad_options(files, tmp_path, capsys, options, message):
+    assert eventdet("train", files[0], "-o", tmp_path, *options) == 1
+    assert message in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_nothing_is_overwritten_unasked(files, teacher, tmp_path, capsys):
+    before = weights(teacher)
+    assert eventdet("train", files[0], "-o", teacher) == 1
+    assert eventdet("distill", "general", files[1], "-o", teacher) == 1
+    (tmp_path / "notes.txt").write_text("mine")
+    assert eventdet("train", files[0], "-o", tmp_path, "--overwrite") == 1
+    assert "is no pipeline" in capsys.readouterr().err
+    assert weights(teacher) == before and (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_the_student_learns_the_teachers_types_from_raw_text(teacher, tmp_path, capsys):
+    (tmp_path / "raw.txt").write_text("The army attacked at dawn and the guards fled.")
+    student = tmp_path / "student"
+    assert eventdet("distill", teacher, tmp_path / "raw.txt", "-o", student, "--epochs", 40) == 0
+    assert "Expect about" in capsys.readouterr().err
+    assert found(student) == found(teacher) == [("attacked", "Attack"), ("fled", "Escape")]
+
+
+def test_an_interrupted_distillation_resumes(files, teacher, tmp_path, monkeypatch):
+    monkeypatch.setattr(distill, "_SENTENCES_PER_PART", 3)
+    monkeypatch.setattr(distill, "_PROBE_SENTENCES", 1)
+    parts, label = [], CachedTeacher.label
+
+    def fail_once(self, texts):
+        parts.extend([texts] if len(texts) > 1 else [])
+        if len(parts) == 2 and len(texts) > 1:
+            raise OSError("Interrupted")
+        return label(self, texts)
+
+    monkeypatch.setattr(CachedTeacher, "label", fail_once)
+    command = ["distill", teacher, files[1], "--gold", files[0], "--dev", files[0], "--epochs", 2]
+    assert eventdet(*command, "-o", tmp_path / "a") == 1
+    assert not (tmp_path / "a").exists()
+    assert eventdet(*command, "-o", tmp_path / "a") == 0
+    assert len(parts) == 4 and parts[1] == parts[2]
+    assert eventdet(*command, "-o", tmp_path / "b") == 0
+    assert weights(tmp_path / "a") == weights(tmp_path / "b")
+
+
+def test_teachers_are_averaged_by_type_name(teacher, tmp_path):
+    # The same weights, with the two types' names the other way round.
+    swapped = spacy.load(teacher)
+    swapped.get_pipe("event_detector").cfg["labels"].reverse()
+    swapped.to_disk(tmp_path / "swapped")
+    (tmp_path / "raw.txt").write_text("Troops attacked the town.")
+    command = ["distill", teacher, tmp_path / "raw.txt", "--epochs", 80, "-o", tmp_path / "out"]
+    assert eventdet(*command, "--average-with", tmp_path / "swapped") == 0
+    nlp = spacy.load(tmp_path / "out")
+    tagger = nlp.get_pipe("event_detector").model
+    attacked = tagger.ops.softmax(tagger.predict([nlp.make_doc("Troops attacked the town.")]))[1]
+    assert attacked[[1, 3]] == pytest.approx([0.5, 0.5], abs=0.1)
+
+
+def test_teachers_must_share_their_types(files, teacher, tmp_path, capsys):
+    assert eventdet("distill", teacher, files[1], "--average-with", "general", "-o", tmp_path) == 1
+    assert "the same event types" in capsys.readouterr().err

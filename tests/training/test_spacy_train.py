@@ -1,0 +1,187 @@
+"""The component in spaCy's own commands."""
+
+import io
+import shutil
+import subprocess
+import sys
+
+import pytest
+import spacy
+import srsly
+from spacy.cli.evaluate import evaluate
+from spacy.cli.package import package
+from spacy.training.initialize import init_nlp
+from spacy.training.loop import train
+
+from spacy_eventdet import EventDetError
+from spacy_eventdet.events import Trigger, get_triggers
+from spacy_eventdet.formats import docbin
+from spacy_eventdet.training.config import find_config
+from spacy_eventdet.training.corpus import create_corpus, split_sentences
+
+TEXT = "Troops attacked the town."
+TOK2VEC = {
+    "factory": "tok2vec",
+    "model": {
+        "@architectures": "spacy.HashEmbedCNN.v2",
+        **{"width": 32, "depth": 1, "embed_size": 200, "window_size": 1, "maxout_pieces": 2},
+        **{"subword_features": True, "pretrained_vectors": None},
+    },
+}
+
+
+@pytest.fixture
+def make_config(files):
+    def make(name="fast", steps=60, ekd=True, **overrides):
+        overrides = {
+            "paths.train": str(files[0]),
+            "paths.dev": str(files[0]),
+            "paths.unlabelled": str(files[1]) if ekd else None,
+            "training.max_steps": steps,
+            "training.eval_frequency": steps or 1,
+            **{name.replace("__", "."): value for name, value in overrides.items()},
+        }
+        return spacy.util.load_config(find_config(name), overrides=overrides)
+
+    return make
+
+
+def run(config, output=None):
+    log = io.StringIO()
+    nlp, _ = train(init_nlp(config), output, stdout=log)
+    return nlp, log.getvalue()
+
+
+def found(doc):
+    return [(event.trigger.text, event.type) for event in doc._.events]
+
+
+def test_train_evaluate_and_package(make_config, make_examples, tmp_path):
+    nlp, log = run(make_config(), tmp_path)
+    header, _, last = [line.split() for line in log.splitlines()[2:5]]
+    assert header[3:7] == ["LOSS", "EVENT_DETECTOR", "LOSS", "EVENT_DETECTOR_KL"]
+    assert float(last[3]) > 0 and float(last[4]) > 0
+
+    docbin.write([eg.y for eg in make_examples(nlp)], tmp_path / "dev.spacy")
+    scores = evaluate(str(tmp_path / "model-best"), tmp_path / "dev.spacy", silent=True)
+    assert scores["events_f"] == scores["events_per_type"]["Escape"]["f"] == 1
+
+    package(tmp_path / "model-best", tmp_path, name="mine", version="1", create_sdist=False)
+    loaded = spacy.load(tmp_path / "en_mine-1" / "en_mine" / "en_mine-1")
+    meta = srsly.read_json(tmp_path / "en_mine-1" / "meta.json")
+    assert any(name.replace("_", "-").startswith("spacy-eventdet") for name in meta["requirements"])
+    assert (loaded.pipe_names, loaded.disabled) == (["event_detector"], ["trigger_knowledge"])
+    assert loaded.get_pipe("event_detector").cfg["calibration"] != [1, 0]
+    assert found(loaded(TEXT)) == [("attacked", "Attack")]
+
+
+@pytest.mark.parametrize("name", ["transformer", "paper"])
+def test_the_transformer_configs_train_with_ekd(make_config, tiny_roberta, tmp_path, name):
+    settings = {
+        "training__before_update__marker_warmup_steps": 2,
+        "training__before_update__temperature": 0.5,
+    }
+    _, log = run(make_config(name, steps=4, paths__transformer=tiny_roberta, **settings), tmp_path)
+    assert float(log.splitlines()[4].split()[4]) > 0
+    assert spacy.load(tmp_path / "model-last")(TEXT).spans["events"] is not None
+
+
+def test_the_users_words_and_rules_mark_labelled_and_unlabelled_text(make_config, tmp_path):
+    config = make_config(steps=1)
+    config["nlp"]["pipeline"].insert(0, "rules")
+    config["components"]["rules"] = {"factory": "entity_ruler"}
+    config["components"]["trigger_knowledge"].update(add=["zorp"], sources=["ents"])
+    nlp = init_nlp(config)
+    nlp.get_pipe("rules").add_patterns([{"label": "X", "pattern": "port"}])
+    train(nlp, stdout=io.StringIO())
+    ekd = nlp.get_pipe("event_detector").objective
+    for docs in ekd.draw_unlabelled(40), ekd.mark([nlp.make_doc("Zorp attacked the port")]):
+        assert {s.text for doc in docs for s in doc.spans["trigger_knowledge"]} == {"Zorp", "port"}
+
+
+def test_ekd_needs_trigger_knowledge(make_config):
+    config = make_config()
+    config["nlp"].update(pipeline=["event_detector"], disabled=[])
+    del config["components"]["trigger_knowledge"]
+    with pytest.raises(EventDetError, match="EKD needs a trigger_knowledge"):
+        run(config)
+
+
+def test_ekd_needs_the_length_of_training(make_config):
+    with pytest.raises(EventDetError, match="max_steps"):
+        run(make_config(steps=0))
+
+
+@pytest.mark.parametrize("shared", ["tok2vec", "transformer"])
+def test_a_listener_learns_from_labels_but_is_refused_ekd(make_config, request, tmp_path, shared):
+    listener = {"@architectures": "spacy.Tok2VecListener.v1", "width": 32}
+    component = TOK2VEC
+    if shared == "transformer":
+        component = {"factory": shared, "model": {"name": request.getfixturevalue("tiny_bert")}}
+        listener = {
+            "@architectures": "spacy-transformers.TransformerListener.v1",
+            "pooling": {"@layers": "reduce_mean.v1"},
+        }
+
+    def listening(ekd):
+        config = make_config(steps=150, ekd=ekd, training__dropout=0.0)
+        config["nlp"]["pipeline"].insert(0, shared)
+        config["components"][shared] = component
+        config["components"]["event_detector"]["pretrained"] = None
+        config["components"]["event_detector"]["model"]["encoder"] = listener
+        return config
+
+    run(listening(ekd=False), tmp_path)
+    docs = spacy.load(tmp_path / "model-last").pipe(["", TEXT])
+    assert [found(doc) for doc in docs] == [[], [("attacked", "Attack")]]
+    with pytest.raises(EventDetError, match="through a listener"):
+        run(listening(ekd=True))
+
+
+def test_a_sourced_and_frozen_detector_stays_as_it_is(make_config, tmp_path):
+    general = spacy.blank("en")
+    before = general.add_pipe("event_detector", config={"spans_key": "general"}).to_bytes()
+    general.to_disk(tmp_path / "general")
+    config = make_config()
+    config["nlp"]["pipeline"].append("old")
+    config["components"]["old"] = {
+        "source": str(tmp_path / "general"),
+        "component": "event_detector",
+    }
+    config["training"]["frozen_components"] = ["old"]
+    run(config, tmp_path)
+    nlp = spacy.load(tmp_path / "model-last")
+    assert nlp.get_pipe("old").to_bytes() == before
+    doc = nlp("Police arrested them and the guards fled.")
+    assert ("fled", "Escape") in found(doc)
+    assert doc.spans["general"][0].label_ == "Arrest"
+
+
+def test_unlabelled_records_are_not_taken_for_negatives(tmp_path):
+    srsly.write_jsonl(tmp_path / "raw.jsonl", [{"text": TEXT}])
+    with pytest.raises(EventDetError, match="is unlabelled"):
+        list(create_corpus(tmp_path / "raw.jsonl")(spacy.blank("en")))
+
+
+def test_sentences_keep_every_trigger(make_examples):
+    story = "  It is anti[angiogenic|A]. They [fled. Then|B] ran.\n\nQuiet"
+    (example,) = make_examples(spacy.blank("en"), [story])
+    assert [(s.text, get_triggers(s)) for s in split_sentences(example.y, "events")] == [
+        ("  It is antiangiogenic. ", {Trigger(12, 22, "A")}),
+        ("They fled. Then ran.\n\n", {Trigger(5, 15, "B")}),
+        ("Quiet", set()),
+    ]
+
+
+def test_the_project_workflow(root, tmp_path):
+    for name in "assets", "configs":
+        shutil.copytree(root / name, tmp_path / name)
+    shutil.copy(root / "project.yml", tmp_path)
+    config = tmp_path / "configs" / "fast.cfg"
+    config.write_text(config.read_text().replace("max_steps = 800", "max_steps = 100"))
+    command = [sys.executable, "-m", "spacy", "project", "run", "train"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "Look-up F1" in result.stdout
+    scores = srsly.read_json(tmp_path / "metrics" / "dev.json")
+    assert scores["f"] > scores["lookup"]["f"]
