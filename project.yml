@@ -14,6 +14,11 @@ vars:
   gpu_id: -1
   # The folder of public corpora that the other workflows read. docs/benchmarks.md has its layout.
   corpora: "corpora"
+  # The `ace` workflow: your licensed copy of ACE 2005, its split list, and raw news text.
+  ace: "corpora/ace2005/data/English"
+  ace_split: "corpora/ace2005/split.csv"
+  ace_unlabelled: "corpora/unlabelled/wikinews.jsonl.gz"
+  ace_transformer: "google-bert/bert-large-uncased"
 
 directories: ["corpus", "training", "metrics"]
 
@@ -30,6 +35,7 @@ assets:
 
 workflows:
   train: [convert, train-model, evaluate]
+  ace: [convert-ace, train-ace, evaluate-ace]
   wordnet: [build-wordnet]
   general: [build-pieces, train-roberta, train-minilm, distill-general]
   benchmark: [train-stock-ner, compare]
@@ -63,6 +69,35 @@ commands:
         --output metrics/dev.json --report metrics/dev.html
     deps: ["training/model-best", "corpus/dev.spacy"]
     outputs: ["metrics/dev.json", "metrics/dev.html"]
+    no_skip: true
+
+  - name: "convert-ace"
+    help: "Convert ACE 2005. This workflow has only met invented files, never the real corpus"
+    script:
+      - "python -m spacy_eventdet.cli convert '${vars.ace}' corpus/ace --split '${vars.ace_split}'"
+    outputs: ["corpus/ace"]
+    no_skip: true
+
+  - name: "train-ace"
+    help: "Train the EKD paper's config on ACE 2005: supervised, and then with EKD"
+    script:
+      - >-
+        python -m spacy train configs/paper.cfg --output training/ace/supervised --gpu-id ${vars.gpu_id}
+        --paths.train corpus/ace/train.spacy --paths.dev corpus/ace/dev.spacy
+        --paths.transformer '${vars.ace_transformer}' --components.event_detector.use_markers false
+      - >-
+        python -m spacy train configs/paper.cfg --output training/ace/ekd --gpu-id ${vars.gpu_id}
+        --paths.train corpus/ace/train.spacy --paths.dev corpus/ace/dev.spacy
+        --paths.transformer '${vars.ace_transformer}' --paths.unlabelled '${vars.ace_unlabelled}'
+    deps: ["configs/paper.cfg", "corpus/ace"]
+    outputs: ["training/ace"]
+
+  - name: "evaluate-ace"
+    help: "Score both models on the ACE 2005 test set"
+    script:
+      - "python -m spacy_eventdet.cli evaluate training/ace/supervised/model-best corpus/ace/test.spacy --output metrics/ace-supervised.json"
+      - "python -m spacy_eventdet.cli evaluate training/ace/ekd/model-best corpus/ace/test.spacy --output metrics/ace-ekd.json"
+    deps: ["training/ace"]
     no_skip: true
 
   - name: "build-wordnet"

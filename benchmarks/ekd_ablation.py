@@ -35,10 +35,10 @@ ROWS: dict[str, tuple[int, dict[str, Any] | None]] = {
         1,
         {"relatives": False, "markers": False, "mask_rate": 0.0},
     ),
-    "no markers": (1, {"markers": False}),
     "no masking": (1, {"mask_rate": 0.0}),
     "with TSA": (1, {"annealing": True}),
     "no marker warm-up": (1, {"marker_warmup_steps": 0}),
+    "no markers": (1, {"markers": False}),
 }
 
 

@@ -20,7 +20,7 @@ def build_fast_encoder(
     width: int = 160,
     dilations: Sequence[int] = (1, 1, 2, 4),
     word_width: int = 384,
-    tuned_width: int = 32,
+    tuned_width: int = 16,
 ) -> Encoder:
     """
     width: The width of the convolutions and of the output. Time grows with its square.

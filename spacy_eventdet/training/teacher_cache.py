@@ -58,8 +58,10 @@ class CachedTeacher:
 
     @cached_property
     def _fingerprint(self) -> str:
-        config = self.nlp.config["components"]
-        return digest(repr(config).encode() + self.nlp.to_bytes(exclude=["vocab", "meta.json"]))
+        """No two trained models share a head, and it is far smaller than a transformer."""
+        head = self.detector.model.get_ref("head")
+        weights = head.ops.to_numpy(head.get_param("W")).tobytes()
+        return digest(repr(self.nlp.config["components"]).encode() + weights)
 
 
 def digest(data: bytes) -> str:

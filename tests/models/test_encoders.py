@@ -79,7 +79,7 @@ def test_nothing_is_cut_from_a_sentence_longer_than_any_window(trained):
 
 
 def test_training_takes_empty_examples(trained, make_examples):
-    nlp, detector, _ = trained
+    nlp, _, _ = trained
     copy = pickle.loads(pickle.dumps(nlp))
     assert copy.update(make_examples(copy, ["", " "])) == {"event_detector": 0}
     losses = copy.update(make_examples(copy, ["", "The [town|Attack].", " "]))

@@ -180,7 +180,7 @@ def test_relatives_pass_on_their_type_the_closer_the_more(make_examples):
 
 
 def test_the_marker_warm_up_trains_the_markers_alone(make_detector):
-    nlp, detector, examples = make_detector("bert")
+    _, detector, examples = make_detector("bert")
     encoder = detector.model.get_ref("tok2vec")
     network = encoder.layers[0]
     markers, weights = network.get_param("markers").copy(), network.shims[0].to_bytes()

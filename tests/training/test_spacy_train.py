@@ -171,17 +171,3 @@ def test_sentences_keep_every_trigger(make_examples):
         ("They fled. Then ran.\n\n", {Trigger(5, 15, "B")}),
         ("Quiet", set()),
     ]
-
-
-def test_the_project_workflow(root, tmp_path):
-    for name in "assets", "configs":
-        shutil.copytree(root / name, tmp_path / name)
-    shutil.copy(root / "project.yml", tmp_path)
-    config = tmp_path / "configs" / "fast.cfg"
-    config.write_text(config.read_text().replace("max_steps = 800", "max_steps = 100"))
-    command = [sys.executable, "-m", "spacy", "project", "run", "train"]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
-    assert "Look-up F1" in result.stdout
-    scores = srsly.read_json(tmp_path / "metrics" / "dev.json")
-    assert scores["f"] > scores["lookup"]["f"]

@@ -1,0 +1,62 @@
+"""The workflows of project.yml, with training cut short."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+import srsly
+
+APF = """<source_file><document><event TYPE="Conflict" SUBTYPE="Attack"><event_mention ID="V1">
+<anchor><charseq START="7" END="14">attacked</charseq></anchor>
+</event_mention></event></document></source_file>"""
+
+
+@pytest.fixture
+def run(root, tmp_path):
+    for name in "assets", "configs":
+        shutil.copytree(root / name, tmp_path / name)
+    shutil.copy(root / "project.yml", tmp_path)
+
+    def run(workflow, config, changes, *variables):
+        file = tmp_path / "configs" / config
+        for old, new in changes.items():
+            assert old in file.read_text()
+            file.write_text(file.read_text().replace(old, new))
+        command = [sys.executable, "-m", "spacy", "project", "run", workflow, ".", *variables]
+        environment = {**os.environ, "HF_HUB_OFFLINE": "1"}
+        result = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    return run
+
+
+def test_train(run, tmp_path):
+    assert "Look-up F1" in run("train", "fast.cfg", {"max_steps = 800": "max_steps = 100"})
+    scores = srsly.read_json(tmp_path / "metrics" / "dev.json")
+    assert scores["f"] > scores["lookup"]["f"]
+
+
+def test_ace_on_invented_files(run, tmp_path, tiny_bert):
+    (tmp_path / "ace").mkdir()
+    parts = "train", "dev", "test"
+    for part in parts:
+        (tmp_path / "ace" / f"{part}.sgm").write_text("<DOC>Troops attacked the town.</DOC>")
+        (tmp_path / "ace" / f"{part}.apf.xml").write_text(APF)
+    (tmp_path / "split.csv").write_text("".join(f"{part},nw/{part}\n" for part in parts))
+    changes = {
+        "max_steps = 5000": "max_steps = 40",
+        "eval_frequency = 250": "eval_frequency = 40",
+        "marker_warmup_steps = 500": "marker_warmup_steps = 2",
+        "learn_rate = 0.00003": "learn_rate = 0.01",
+    }
+    variables = ["--vars.ace", "ace", "--vars.ace_split", "split.csv"]
+    variables += ["--vars.ace_transformer", tiny_bert, "--vars.ace_unlabelled", "assets/sample.txt"]
+    run("ace", "paper.cfg", changes, *variables)
+    for name in "supervised", "ekd":
+        scores = srsly.read_json(tmp_path / "metrics" / f"ace-{name}.json")
+        assert scores["per_type"]["Conflict:Attack"]["r"] == 1
