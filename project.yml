@@ -10,6 +10,8 @@ vars:
   train: "assets/company_news/train.jsonl"
   dev: "assets/company_news/dev.jsonl"
   unlabelled: "assets/company_news/unlabelled.jsonl"
+  # Such as "--types Attack,Meet --empty negative".
+  convert_options: ""
   config: "configs/fast.cfg"
   gpu_id: -1
   # The folder of public corpora that the other workflows read. docs/benchmarks.md has its layout.
@@ -44,8 +46,8 @@ commands:
   - name: "convert"
     help: "Convert the labelled data to DocBins, and account for every trigger"
     script:
-      - "python -m spacy_eventdet.cli convert '${vars.train}' corpus/train.spacy"
-      - "python -m spacy_eventdet.cli convert '${vars.dev}' corpus/dev.spacy"
+      - "python -m spacy_eventdet.cli convert '${vars.train}' corpus/train.spacy ${vars.convert_options}"
+      - "python -m spacy_eventdet.cli convert '${vars.dev}' corpus/dev.spacy ${vars.convert_options}"
     outputs: ["corpus/train.spacy", "corpus/dev.spacy"]
     no_skip: true
 

@@ -33,6 +33,12 @@ def get_events(doc: Doc, key: str = EVENTS_KEY) -> list[Event]:
     group = doc.spans.get(key)
     if not group:
         return []
+    if group.attrs.get("n_tokens", len(doc)) != len(doc):
+        # Tokens were merged or split since, and spaCy does not move a group's spans with them.
+        return [
+            Event(doc.char_span(start, end, label, alignment_mode="expand"), label, score)  # type: ignore[arg-type]
+            for start, end, label, score in group.attrs["scores"]
+        ]
     scores = {
         (start, end, label): score for start, end, label, score in group.attrs.get("scores", ())
     }
@@ -48,10 +54,9 @@ def set_events(doc: Doc, events: Iterable[Event], key: str = EVENTS_KEY) -> None
     spans, scores = [], []
     for span, label, score in events:
         spans.append(span)
-        if score is not None:
-            scores.append([span.start_char, span.end_char, label, score])
+        scores.append([span.start_char, span.end_char, label, score])
     group = doc.spans[key] = SpanGroup(doc, name=key, spans=spans)
-    group.attrs["scores"] = scores
+    group.attrs.update(scores=scores, n_tokens=len(doc))
 
 
 def set_gold(

@@ -98,7 +98,11 @@ def score_events(
         if spans_key in eg.y.spans
     ]
     scores = score_triggers(documents, trigger_counts)
-    return {f"{spans_key}_{name}": value if documents else None for name, value in scores.items()}
+    if not documents:
+        scores = dict.fromkeys(scores)
+    # `spacy evaluate` prints only names that it knows.
+    known = {f"spans_{spans_key}_{name}": scores[name] for name in ("p", "r", "f", "per_type")}
+    return {**{f"{spans_key}_{name}": value for name, value in scores.items()}, **known}
 
 
 def make_scorer() -> Callable[..., dict[str, Any]]:

@@ -44,3 +44,9 @@ def test_gold_keeps_offsets_inside_a_token():
     assert set_gold(doc, [whole, inside]) == [inside]
     assert plain(doc) == [("antiangiogenic", "Growth", None), ("grows", "Growth", None)]
     assert get_triggers(doc) == {inside, whole}
+
+
+def test_events_follow_their_words_when_tokens_are_merged(doc):
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[2:4])
+    assert plain(doc) == [("attacked", "Attack", 0.9), ("fled", "Escape", 0.6)]

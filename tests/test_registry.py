@@ -14,7 +14,7 @@ ENTRY_POINTS = [
 
 @pytest.mark.parametrize("point", ENTRY_POINTS, ids=lambda point: point.name)
 def test_spacy_finds_every_registered_name(point):
-    assert registry.get(point.group.removeprefix("spacy_"), point.name) is point.load()
+    assert registry.get(point.group.split("_", 1)[1], point.name) is point.load()
 
 
 def test_a_missing_extra_says_how_to_install_it():

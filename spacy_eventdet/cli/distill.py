@@ -7,6 +7,7 @@ import spacy
 from rich.console import Console
 from typer import Argument, Option
 
+from ..formats import ReadOptions
 from ..loading import load_pipeline
 from ..training.distill import Distillation
 from ..training.output import check_output, save_pipeline
@@ -37,6 +38,10 @@ def distill(
     seed: int = 0,
     gpu_id: shared.GpuId = -1,
     overwrite: shared.Overwrite = False,
+    types: shared.TriggerTypes = None,
+    empty: shared.EmptyDocuments = None,
+    text_field: shared.TextField = "text",
+    encoding: shared.Encoding = None,
 ) -> None:
     """Make a fast model from a slow one. Run it again to resume."""
     check_output(output, overwrite=overwrite)
@@ -49,6 +54,9 @@ def distill(
         cache=cache or Path(f"{output.resolve()}-cache"),
         gold=gold or [],
         dev=dev,
+        options=ReadOptions(
+            types=shared.parse_types(types), empty=empty, text_field=text_field, encoding=encoding
+        ),
         base=None if base == "none" else base,
         max_words=max_words,
         epochs=epochs,

@@ -9,6 +9,7 @@ from spacy.cli._util import parse_config_overrides, show_validation_error
 from spacy.tokens import Doc
 from typer import Context, Option
 
+from ..errors import EventDetError
 from ..formats import Account, ReadOptions, read_labelled
 from ..formats.files import numbered_lines, walk
 from ..formats.limits import MAX_LENGTH
@@ -49,8 +50,10 @@ def train(
     overrides = parse_config_overrides(context.args)
     check_output(output, overwrite=overwrite)
     find_config(config)
-    if unlabelled:
-        overrides["paths.unlabelled"] = [str(path) for path in unlabelled if walk(path)]
+    for path in unlabelled or ():
+        walk(path)
+    if trigger_words and not unlabelled:
+        raise EventDetError("--trigger-words is for EKD: give --unlabelled too, or leave it out.")
     if seed is not None:
         overrides["system.seed"] = seed
     options = ReadOptions(
@@ -69,7 +72,16 @@ def train(
         spacy.require_gpu(gpu_id)  # type: ignore[attr-defined]
     with show_validation_error(hint_fill=False):
         n_words = sum(map(len, docs))
-        settings = make_config(config, overrides, n_words=n_words, base=base, trigger_words=words)
+        settings = make_config(
+            config,
+            overrides,
+            n_words=n_words,
+            base=base,
+            trigger_words=words,
+            unlabelled=unlabelled,
+            text_field=text_field,
+            encoding=encoding,
+        )
         result = train_and_validate(settings, docs, dev_docs, gpu_id=gpu_id)
     result.nlp.config["paths"].update(train=str(data), dev=dev and str(dev))
     save_pipeline(result.nlp, output, overwrite=overwrite)

@@ -9,8 +9,9 @@ from spacy.tokens import Doc
 
 from ..errors import EventDetError
 from ..models.types import Array, Tagger
-from .losses import annealing_ceiling, cross_entropy, kl_divergence
+from .losses import annealing_ceiling, kl_divergence
 from .relatives import RelatedWords
+from .supervised import Mark, supervised
 from .views import marked_view, masked_view
 
 KL_LOSS = "_kl"
@@ -52,37 +53,23 @@ class EKD:
 
     settings: EKDSettings
     n_steps: int
-    # Sets `doc.spans["trigger_knowledge"]` on labelled Docs.
-    mark: Callable[[list[Doc]], list[Doc]]
+    mark: Mark
     # Marked Docs of about this many tokens in all.
     draw_unlabelled: Callable[[int], list[Doc]]
     related: RelatedWords | None = None
     step: int = 0
 
     def __call__(self, tagger: Tagger, docs: list[Doc], gold: Array) -> dict[str, float]:
-        losses = {"": self._labelled_loss(tagger, docs, gold), KL_LOSS: 0.0}
+        ceiling = 1.0
+        if self.settings.annealing:
+            n_tags = tagger.get_ref("head").get_dim("nO")
+            ceiling = annealing_ceiling(self.step, self.n_steps, n_tags)
+        mark = self.mark if self.settings.markers else None
+        losses = {**supervised(tagger, docs, gold, mark=mark, ceiling=ceiling), KL_LOSS: 0.0}
         if self.step >= self.settings.supervised_share * self.n_steps:
             n_tokens = round(self.settings.unlabelled_ratio * sum(map(len, docs)))
             losses[KL_LOSS] = self._unlabelled_loss(tagger, self.draw_unlabelled(n_tokens))
         return losses
-
-    def _labelled_loss(self, tagger: Tagger, docs: list[Doc], gold: Array) -> float:
-        """Cross-entropy on S and S+: a teacher that never saw markers would ignore them."""
-        rows = numpy.arange(len(gold))
-        if self.settings.markers:
-            marked = marked_view(self.mark(docs))
-            rows = numpy.concatenate([rows, len(gold) + marked.rows])
-            docs, gold = docs + marked.docs, numpy.tile(gold, 2)
-        ops: Any = tagger.ops
-        logits, backprop = tagger.begin_update(docs)
-        ceiling = 1.0
-        if self.settings.annealing:
-            ceiling = annealing_ceiling(self.step, self.n_steps, logits.shape[1])
-        rows = ops.asarray(rows)
-        d_logits = ops.xp.zeros_like(logits)
-        loss, d_logits[rows] = cross_entropy(ops, logits[rows], gold, ceiling=ceiling)
-        backprop(d_logits)
-        return loss
 
     def _unlabelled_loss(self, tagger: Tagger, docs: list[Doc]) -> float:
         """λ · KL(teacher on S+ ‖ student on S-)."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -119,7 +120,8 @@ class EventDetector(TrainablePipe):
         self.spans_key = spans_key
         self._other_events = other_events
         self._markers = markers
-        self.objective: Objective = supervised
+        self.objective: Objective = partial(supervised, mark=markers)
+        self._has_added_labels = False
         self.cfg: dict[str, Any] = {"format": FORMAT_VERSION, **_untrained([])}
         # `spacy.load` runs this too, and then brings its own weights, so loading waits.
         self._to_load = pretrained
@@ -171,7 +173,7 @@ class EventDetector(TrainablePipe):
         if not docs:
             return iter(())
         if self._markers:
-            return predict_in_chunks(self.model, *marked_view(map(self._markers, docs)))
+            return predict_in_chunks(self.model, *marked_view(self._markers(docs)))
         return predict_in_chunks(self.model, docs)
 
     def set_annotations(self, docs: Iterable[Doc], scores: Candidates) -> None:
@@ -203,10 +205,8 @@ class EventDetector(TrainablePipe):
         gold = [eg.y for eg in get_examples() if self.spans_key in eg.y.spans]
         found = {span.label_ for doc in gold for span in doc.spans[self.spans_key]}
         old = set(self.labels)
-        if self._is_trained:
-            new = set(labels or found or old)
-        else:
-            new = set(labels or found | old)
+        new = set(labels or (found | old if self._has_added_labels else found or old))
+        if not self._is_trained:
             if not new:
                 raise EventDetError(
                     f"'{self.name}' has no event types to learn: give it examples with triggers "
@@ -234,6 +234,7 @@ class EventDetector(TrainablePipe):
         if label in self.labels:
             return 0
         self._loaded_cfg["labels"].append(label)
+        self._has_added_labels = True
         if self._is_trained:
             add_head(self.model, count_tags(len(self.labels)), keep_rows=True)
         return 1

@@ -21,15 +21,15 @@ class Marks:
         self._nlp = nlp
         self._own = TriggerKnowledge(nlp.vocab)
 
-    def __call__(self, doc: Doc) -> Doc:
-        return doc if KNOWLEDGE_KEY in doc.spans else self._knowledge(doc)
+    def __call__(self, docs: list[Doc]) -> list[Doc]:
+        return [doc if KNOWLEDGE_KEY in doc.spans else self._knowledge(doc) for doc in docs]
 
     def add_other_events(self, doc: Doc, events: list[Event]) -> list[Event]:
         """`events`, and the marks that overlap none of them, in the order of the text."""
         typed = {token.i for event in events for token in event.trigger}
         others = [
             Event(Span(doc, mark.start, mark.end, OTHER_TYPE, kb_id=mark.kb_id), OTHER_TYPE, score)
-            for mark, _, score in get_events(self(doc), KNOWLEDGE_KEY)
+            for mark, _, score in get_events(self([doc])[0], KNOWLEDGE_KEY)
             if typed.isdisjoint(range(mark.start, mark.end))
         ]
         return sorted(events + others, key=lambda event: event.trigger.start)

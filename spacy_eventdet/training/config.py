@@ -11,6 +11,7 @@ from spacy.util import load_config
 from thinc.api import Config
 
 from ..errors import EventDetError
+from ..events import EVENTS_KEY
 from ..loading import get_detector, load_pipeline
 from ..shipped import shipped_models
 
@@ -37,6 +38,9 @@ def make_config(
     n_words: int,
     base: str | None = None,
     trigger_words: list[str] | None = None,
+    unlabelled: list[Path] | None = None,
+    text_field: str = "text",
+    encoding: str | None = None,
 ) -> Config:
     """The config for `eventdet train`. The user's `overrides` come last."""
     path = find_config(name)
@@ -46,9 +50,16 @@ def make_config(
         scale = max((n_words / _TUNED_FOR_WORDS) ** 0.5, _MIN_SCALE)
         for setting in "max_steps", "eval_frequency", "patience":
             own[f"training.{setting}"] = round(scale * config["training"][setting])
-        # So that the last step is evaluated, and can be the best.
-        n_evaluations = config["training"]["max_steps"] // config["training"]["eval_frequency"]
-        own["training.max_steps"] = n_evaluations * own["training.eval_frequency"]
+    if unlabelled:
+        callback = config["training"].get("before_update") or {}
+        if callback.get("@callbacks") != "spacy_eventdet.EKD.v1":
+            raise EventDetError(
+                f"The config {name} does not use EKD, so it cannot learn from --unlabelled: copy "
+                "[training.before_update] from the fast config."
+            )
+        own["paths.unlabelled"] = [str(path) for path in unlabelled]
+        own["training.before_update.text_field"] = text_field
+        own["training.before_update.encoding"] = encoding
     if trigger_words:
         own[f"components.{_component(config, 'trigger_knowledge')}.add"] = trigger_words
     if base is not None:
@@ -56,10 +67,19 @@ def make_config(
         own[f"{detector}.pretrained"] = base if base in shipped_models() else None
         if base not in ("none", *shipped_models()):
             nlp = load_pipeline(base)
-            own[f"{detector}.model"] = nlp.get_pipe_config(get_detector(nlp).name)["model"]
+            own[f"{detector}.model"] = nlp.config.interpolate()["components"][
+                get_detector(nlp).name
+            ]["model"]
             callback = {"@callbacks": "spacy_eventdet.start_from.v1", "pipeline": base}
             own["initialize.before_init"] = callback
-    return load_config(path, overrides={**own, **overrides})
+    config = load_config(path, overrides={**own, **overrides})
+    if isinstance(config["training"].get("dropout"), int):
+        # spaCy takes anything but a float for a schedule.
+        config["training"]["dropout"] = float(config["training"]["dropout"])
+    key = config["components"][_component(config, "event_detector")].get("spans_key", EVENTS_KEY)
+    if key != EVENTS_KEY:
+        raise EventDetError(f"Train without spans_key = {key!r}, and set it on loading the model.")
+    return config
 
 
 def create_start_callback(pipeline: str) -> Callable[[Language], Language]:

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, DocBin, Span
 from spacy.training import Example
 
 from ..errors import EventDetError
 from ..events import EVENTS_KEY, Trigger, get_discontinuous, get_triggers, set_gold
 from ..formats import read_labelled
+from ..formats.files import walk
 from ..models.words import sentence_starts
 
 Corpus = Callable[[Language], Iterator[Example]]
@@ -35,30 +36,41 @@ def _read_examples(
     paths: list[Path], spans_key: str, sentences: bool, nlp: Language
 ) -> Iterator[Example]:
     for path in paths:
-        for doc in read_labelled(path, nlp, spans_key=spans_key):
+        for doc in _read_gold(path, nlp, spans_key):
             for gold in split_sentences(doc, spans_key) if sentences else [doc]:
-                yield Example(bare_copy(gold), gold)
+                yield Example(nlp.make_doc(gold.text), gold)
 
 
-def bare_copy(doc: Doc, start: int = 0, end: int | None = None) -> Doc:
-    """The tokens alone."""
-    tokens = doc[start:end]
-    words, spaces = [t.text for t in tokens], [bool(t.whitespace_) for t in tokens]
-    return Doc(doc.vocab, words=words, spaces=spaces)
+def _read_gold(path: Path, nlp: Language, spans_key: str) -> Iterator[Doc]:
+    checked, files = read_labelled(path, nlp, spans_key=spans_key), walk(path)
+    if any(file.suffix != ".spacy" for file in files):
+        return checked
+    # A DocBin's own Docs also have the gold of the other components that are being trained.
+    own = (doc for file in files for doc in DocBin().from_disk(file).get_docs(nlp.vocab))
+    return (doc for _, doc in zip(checked, own, strict=True))
 
 
 def split_sentences(doc: Doc, spans_key: str) -> Iterator[Doc]:
-    """A gold Doc for each sentence. No cut falls inside a trigger."""
+    """A gold Doc for each sentence. No cut falls inside an annotated span."""
     is_cut = numpy.zeros(len(doc) + 1, dtype=bool)
     is_cut[sentence_starts(doc)[1:]] = is_cut[[0, -1]] = True
-    for span in doc.spans[spans_key]:
+    for span in chain(doc.ents, *doc.spans.values()):
         is_cut[span.start + 1 : span.end] = False
     if is_cut.sum() <= 2:
         yield doc
         return
+    head = doc._get_array_attrs()  # type: ignore[attr-defined]
+    array = doc.to_array(head)
     both = get_triggers(doc, spans_key), get_discontinuous(doc, spans_key)
     for start, end in pairwise(numpy.flatnonzero(is_cut).tolist()):
-        sentence, offset = bare_copy(doc, start, end), doc[start].idx
+        sentence, offset = doc[start:end].as_doc(array_head=head, array=array), doc[start].idx
+        sentence.cats = doc.cats
+        for key, group in doc.spans.items():
+            inside = (span for span in group if start <= span.start < end)
+            sentence.spans[key] = [
+                Span(sentence, span.start - start, span.end - start, span.label, kb_id=span.kb_id)
+                for span in inside
+            ]
         limit = offset + len(sentence.text)
         triggers, discontinuous = (
             [Trigger(a - offset, b - offset, label) for a, b, label in own if offset <= a < limit]

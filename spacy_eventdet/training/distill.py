@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from math import ceil
 from pathlib import Path
@@ -17,16 +17,19 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
-from thinc.api import Adam, fix_random_seed, set_dropout_rate, warmup_linear
+from thinc.api import Adam, fix_random_seed, set_dropout_rate
 
 from ..errors import EventDetError
 from ..events import EVENTS_KEY
+from ..formats import ReadOptions, read_labelled
+from ..formats.files import walk
 from ..models.tags import translate_tags
 from ..models.types import Array
 from ..models.words import word_tokens
 from ..objectives.distillation import distil
 from ..objectives.gold import gold_tags
-from .corpus import create_corpus
+from .corpus import split_sentences
+from .schedule import rise_and_fall
 from .selection import select_sentences
 from .teacher_cache import CachedTeacher, digest
 from .tuning import tune
@@ -57,6 +60,7 @@ class Distillation:
     cache: Path
     gold: list[Path] = field(default_factory=list)
     dev: Path | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
     base: str | None = "general"
     max_words: int = DEFAULT_MAX_WORDS
     epochs: int = 8
@@ -69,7 +73,7 @@ class Distillation:
         fix_random_seed(self.seed)
         teachers = [CachedTeacher(nlp, self.cache) for nlp in self.teachers]
         nlp, student = self._make_student(teachers)
-        dev = list(create_corpus(self.dev)(nlp)) if self.dev else []
+        dev = [Example(nlp.make_doc(doc.text), doc) for doc in self._read(nlp, self.dev)]
         self.cache.mkdir(parents=True, exist_ok=True)
         console.print("Choosing sentences...")
         parts = self._make_parts(nlp, student.labels)
@@ -104,8 +108,9 @@ class Distillation:
 
     def _make_parts(self, nlp: Language, labels: tuple[str, ...]) -> list[_Part]:
         sentences: list[tuple[str, Array | None]] = []
-        for gold in create_corpus(self.gold, sentences=True)(nlp):
-            example = Example(nlp.make_doc(gold.text), gold.y)
+        docs = (doc for path in self.gold for doc in self._read(nlp, path))
+        for gold in (sentence for doc in docs for sentence in split_sentences(doc, EVENTS_KEY)):
+            example = Example(nlp.make_doc(gold.text), gold)
             if len(tags := gold_tags([example], EVENTS_KEY, labels)):
                 sentences.append((gold.text, tags))
         sentences += [(text, None) for text in self._select(nlp)]
@@ -113,13 +118,21 @@ class Distillation:
         batches = minibatch(sentences, _SENTENCES_PER_PART)
         return [_Part(*map(list, zip(*batch, strict=True))) for batch in batches]
 
+    def _read(self, nlp: Language, path: Path | None) -> Iterable[Doc]:
+        return read_labelled(path, nlp, options=self.options) if path else ()
+
     def _select(self, nlp: Language) -> list[str]:
-        files = [file for path in self.raw for file in (path, *sorted(path.rglob("*")))]
+        raw = ReadOptions(text_field=self.options.text_field, encoding=self.options.encoding)
+        files = [file for path in self.raw for file in walk(path)]
         state = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-        name = digest(repr((state, self.max_words, self.seed)).encode())
+        name = digest(
+            repr((state, self.max_words, self.seed, raw.text_field, raw.encoding)).encode()
+        )
         file = self.cache / f"sentences-{name}.json"
         if not file.exists():
-            chosen = select_sentences(nlp, self.raw, max_words=self.max_words, seed=self.seed)
+            chosen = select_sentences(
+                nlp, self.raw, max_words=self.max_words, seed=self.seed, options=raw
+            )
             srsly.write_json(file.with_suffix(".unfinished"), chosen)
             file.with_suffix(".unfinished").replace(file)
         return srsly.read_json(file)  # type: ignore[return-value]
@@ -149,7 +162,7 @@ class Distillation:
         console: Console,
     ) -> None:
         n_steps = self.epochs * sum(ceil(len(part.texts) / _SENTENCES_PER_STEP) for part in parts)
-        rates: Any = warmup_linear(_LEARN_RATE, ceil(_WARMUP_SHARE * n_steps), n_steps)
+        rates: Any = rise_and_fall(_LEARN_RATE, ceil(_WARMUP_SHARE * n_steps), n_steps)
         optimizer = Adam(rates, L2=_WEIGHT_DECAY, use_averages=False)
         set_dropout_rate(student.model, self.dropout)
         rng = random.Random(self.seed)

@@ -16,6 +16,7 @@ from spacy.tokens import Doc
 from spacy.util import minibatch, resolve_dot_names
 
 from ..errors import EventDetError
+from ..formats import ReadOptions
 from ..objectives.ekd import EKD, EKDSettings
 from ..objectives.gold import gold_tags
 from ..objectives.marker_warmup import warm_up_markers
@@ -33,6 +34,8 @@ def create_ekd_callback(
     unlabelled: Path | list[Path] | None,
     *,
     max_words: int = DEFAULT_MAX_WORDS,
+    text_field: str = "text",
+    encoding: str | None = None,
     kl_weight: float = 2.0,
     unlabelled_ratio: float = 2.0,
     supervised_share: float = 0.3,
@@ -58,12 +61,14 @@ def create_ekd_callback(
         relatives=relatives,
     )
     paths = unlabelled if isinstance(unlabelled, list) else [unlabelled]
-    return EKDCallback([Path(path) for path in paths], max_words, settings)
+    options = ReadOptions(text_field=text_field, encoding=encoding)
+    return EKDCallback([Path(path) for path in paths], options, max_words, settings)
 
 
 @dataclass
 class EKDCallback:
     paths: list[Path]
+    options: ReadOptions
     max_words: int
     settings: EKDSettings
     _objectives: list[EKD] | None = None
@@ -85,7 +90,9 @@ class EKDCallback:
         _check(nlp, detector, training["max_steps"])
         mark = partial(_annotate, _annotators(nlp))
         seed = training["seed"] or 0
-        passages = sample_passages(self.paths, max_words=self.max_words, seed=seed)
+        passages = sample_passages(
+            self.paths, max_words=self.max_words, seed=seed, options=self.options
+        )
         draw = partial(_draw, _endless_sentences(nlp, passages, random.Random(seed)), mark)
 
         related = None

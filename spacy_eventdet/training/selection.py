@@ -9,6 +9,7 @@ from pathlib import Path
 from spacy.language import Language
 
 from ..events import KNOWLEDGE_KEY
+from ..formats import ReadOptions
 from ..pipeline.trigger_knowledge import TriggerKnowledge
 from .unlabelled import sample_passages, to_sentences
 
@@ -20,12 +21,23 @@ _ENOUGH_USES = 12
 _RANDOM_SHARE = 0.1
 
 
-def select_sentences(nlp: Language, paths: list[Path], *, max_words: int, seed: int) -> list[str]:
+def select_sentences(
+    nlp: Language,
+    paths: list[Path],
+    *,
+    max_words: int,
+    seed: int,
+    options: ReadOptions | None = None,
+) -> list[str]:
     """Up to `max_words`, with sentences taken from each input in turn.
 
     A random sample would spend the teacher's time on "said", and never show it "besieging".
     """
-    rankings = [_rank(nlp, path, max_words * _POOL_FACTOR, seed) for path in paths]
+    pools = (
+        sample_passages([path], max_words=max_words * _POOL_FACTOR, seed=seed, options=options)
+        for path in paths
+    )
+    rankings = [_rank(nlp, pool, seed) for pool in pools]
     chosen: dict[str, None] = {}
     for turn in zip_longest(*rankings):
         for sentence in turn:
@@ -37,10 +49,9 @@ def select_sentences(nlp: Language, paths: list[Path], *, max_words: int, seed: 
     return list(chosen)
 
 
-def _rank(nlp: Language, path: Path, max_words: int, seed: int) -> Iterator[str]:
+def _rank(nlp: Language, passages: list[str], seed: int) -> Iterator[str]:
     """Sentences, those with most rare WordNet triggers for their length first."""
     knowledge, rng = TriggerKnowledge(nlp.vocab), random.Random(seed)
-    passages = sample_passages([path], max_words=max_words, seed=seed)
     sentences, uses = [], Counter[str]()
     for doc in knowledge.pipe(to_sentences(nlp, passages)):
         triggers = sorted({span.text for span in doc.spans[KNOWLEDGE_KEY] if span.text.islower()})

@@ -34,7 +34,7 @@ class HeldOut:
 
 
 def hold_out(nlp: Language, detector: Any, examples: Iterable[Example]) -> Iterator[HeldOut]:
-    examples = list(examples)
+    examples = [eg for eg in examples if detector.spans_key in eg.y.spans]
     references = (eg.y for eg in examples)
     labels, lookup, key = detector.labels, detector.lookup, detector.spans_key
     docs = run_before(nlp, detector, (eg.x.copy() for eg in examples))
@@ -77,4 +77,10 @@ def _tune_on_dev(nlp: Language) -> Language:
         frozen = name in config["training"]["frozen_components"]
         if isinstance(component, EventDetector) and not frozen:
             tune(nlp, component, corpus(nlp))
+    resolve_optimizer_variables(nlp)
     return nlp
+
+
+def resolve_optimizer_variables(nlp: Language) -> None:
+    """spaCy reads this section uninterpolated when a loaded pipeline is trained further."""
+    nlp.config["training"]["optimizer"] = nlp.config.interpolate()["training"]["optimizer"]

@@ -11,9 +11,8 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..errors import EventDetError
-from ..formats import read_texts
+from ..formats import ReadOptions, read_texts
 from ..models.words import sentence_starts
-from .corpus import bare_copy
 
 DEFAULT_MAX_WORDS = 1_000_000
 
@@ -22,7 +21,9 @@ _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 _PASSAGE = re.compile(r"\S.{0,999}\Z|\S.{0,998}[.!?](?=\s)|\S.{0,999}(?=\s)|\S{1,1000}", re.DOTALL)
 
 
-def sample_passages(paths: Iterable[Path], *, max_words: int, seed: int) -> list[str]:
+def sample_passages(
+    paths: Iterable[Path], *, max_words: int, seed: int, options: ReadOptions | None = None
+) -> list[str]:
     """Passages in random order, of about `max_words` in all. Each is as likely as any other."""
     if max_words < 1:
         raise EventDetError(f"max_words is {max_words}: give a number above 0.")
@@ -30,7 +31,7 @@ def sample_passages(paths: Iterable[Path], *, max_words: int, seed: int) -> list
     rng = random.Random(seed)
     kept: list[tuple[float, int, str]] = []  # a heap: the lowest lot is the first to go
     total = 0
-    for passage in _passages(paths):
+    for passage in _passages(paths, options):
         lot = rng.random()
         if total < max_words or lot > kept[0][0]:
             # A run with no spaces must count too, or the budget would not bound memory.
@@ -48,11 +49,13 @@ def to_sentences(nlp: Language, passages: Iterable[str]) -> Iterator[Doc]:
     for passage in passages:
         doc = nlp.make_doc(passage)
         bounds = [*sentence_starts(doc).tolist(), len(doc)]
-        yield from (bare_copy(doc, start, end) for start, end in pairwise(bounds))
+        for start, end in pairwise(bounds):
+            tokens = doc[start:end]
+            yield Doc(nlp.vocab, [t.text for t in tokens], [bool(t.whitespace_) for t in tokens])
 
 
-def _passages(paths: list[Path]) -> Iterator[str]:
+def _passages(paths: list[Path], options: ReadOptions | None) -> Iterator[str]:
     for path in paths:
-        for text in read_texts(path):
+        for text in read_texts(path, options):
             for paragraph in _PARAGRAPH_BREAK.split(text):
                 yield from (match[0].rstrip() for match in _PASSAGE.finditer(paragraph))

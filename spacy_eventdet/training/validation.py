@@ -5,6 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,7 +25,7 @@ from ..formats import docbin
 from ..loading import get_detector
 from ..scoring import score_triggers
 from .corpus import split_sentences
-from .tuning import HeldOut, fit_tuning, hold_out
+from .tuning import HeldOut, fit_tuning, hold_out, resolve_optimizer_variables
 
 _FOLDS = 4
 _DEV_SHARE = 0.15
@@ -53,13 +54,11 @@ def train_and_validate(
     groups = _group_by_document(docs)
     random.Random(config.interpolate()["training"]["seed"]).shuffle(groups)
     if dev is None and _DEV_SHARE * n_triggers >= _MIN_DEV_TRIGGERS:
-        n_dev = max(round(_DEV_SHARE * len(groups)), 1)
-        dev, docs = _flatten(groups[:n_dev]), _flatten(groups[n_dev:])
-    labels = sorted({span.label_ for doc in docs for span in doc.spans[EVENTS_KEY]})
+        docs, dev = _split_off_dev(groups)
 
-    if dev is not None:
+    if dev:
         method = f"on {len(dev):,} dev documents, which also chose the checkpoint and threshold"
-        nlp = _fit(config, docs, dev, labels, gpu_id)
+        nlp = _fit(config, docs, dev, gpu_id)
         held_out = _hold_out(nlp, dev)
     else:
         if len(groups) < _FOLDS:
@@ -71,11 +70,14 @@ def train_and_validate(
         for fold in range(_FOLDS):
             print(f"Fold {fold + 1} of {_FOLDS}", file=sys.stderr)
             rest = _flatten(group for i, group in enumerate(groups) if i % _FOLDS != fold)
-            nlp = _fit(config, rest, None, labels, gpu_id)
+            nlp = _fit(config, rest, None, gpu_id)
             held_out += _hold_out(nlp, _flatten(groups[fold::_FOLDS]))
         print("Training on all folds", file=sys.stderr)
-        nlp = _fit(config, docs, None, labels, gpu_id)
+        nlp = _fit(config, docs, None, gpu_id)
 
+    # The saved config is the user's, without what `_fit` changed.
+    nlp.config = spacy.util.load_model_from_config(config, auto_fill=True).config
+    resolve_optimizer_variables(nlp)
     tuning = get_detector(nlp).cfg
     tuning.update(fit_tuning(held_out))
     predicted = [doc.predicted(tuning) for doc in held_out]
@@ -85,9 +87,7 @@ def train_and_validate(
     return Result(nlp, method, scores, lookup_scores, _interval(held_out, predicted))
 
 
-def _fit(
-    config: Config, docs: list[Doc], dev: list[Doc] | None, labels: list[str], gpu_id: int
-) -> Language:
+def _fit(config: Config, docs: list[Doc], dev: list[Doc] | None, gpu_id: int) -> Language:
     """With `dev`, the best checkpoint. Without, the last, as nothing honest could choose one."""
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -95,16 +95,33 @@ def _fit(
         for part, own in ("train", docs), ("dev", dev or docs[:1]):
             config["paths"][part] = str(folder / f"{part}.spacy")
             docbin.write(own, folder / f"{part}.spacy")
+        training = config.interpolate()["training"]
         if not dev:
             quiet = {"@loggers": "spacy_eventdet.ConsoleLogger.v1", "scores": False}
             config["training"].update(patience=0, eval_frequency=sys.maxsize, logger=quiet)
-        for component, settings in config["components"].items():
-            if settings.get("factory") == "event_detector":
-                initialize = config.setdefault("initialize", {}).setdefault("components", {})
-                initialize.setdefault(component, {}).setdefault("labels", labels)
+        elif n_steps := training.get("max_steps"):
+            # Only a step that is evaluated can be the best, and the last is likely to be.
+            n_evaluations = ceil(n_steps / training.get("eval_frequency", n_steps))
+            every = ceil(n_steps / n_evaluations)
+            config["training"].update(eval_frequency=every, max_steps=every * n_evaluations)
         nlp = init_nlp(config, use_gpu=gpu_id)
         train(nlp, folder if dev else None, use_gpu=gpu_id, stdout=sys.stderr)
         return spacy.load(folder / DIR_MODEL_BEST) if dev else nlp
+
+
+def _split_off_dev(groups: list[list[Doc]]) -> tuple[list[Doc], list[Doc]]:
+    """No document is held out if the model would lose a type by it."""
+    n_dev = max(round(_DEV_SHARE * len(groups)), 1)
+    docs, dev = _flatten(groups[n_dev:]), []
+    known = _types(docs)
+    for group in groups[:n_dev]:
+        (dev if _types(group) <= known else docs).extend(group)
+        known |= _types(group)
+    return docs, dev
+
+
+def _types(docs: list[Doc]) -> set[str]:
+    return {span.label_ for doc in docs for span in doc.spans[EVENTS_KEY]}
 
 
 def _group_by_document(docs: list[Doc]) -> list[list[Doc]]:

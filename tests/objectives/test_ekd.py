@@ -51,6 +51,9 @@ def model(request, make_detector, monkeypatch):
     set_dropout_rate(detector.model, 0.0)
     weights = detector.model.get_ref("head").get_param("W")
     weights[:] = numpy.random.normal(0, 0.3, weights.shape)
+    # At their initial zeros, a masked word would sit exactly on ReLU's kink.
+    for node in filter(lambda node: node.has_param("b"), detector.model.walk()):
+        node.get_param("b")[:] += numpy.random.normal(0, 0.1, node.get_dim("nO"))
     return nlp, detector.model
 
 
@@ -93,6 +96,7 @@ def test_loss_and_gradient_match_a_naive_version_with_a_constant_teacher(model, 
     teacher = teach()
     assert tuple(losses.values()) == pytest.approx(naive(teacher), rel=1e-4)
 
+    # The tolerance allows for float32 and for the kinks of ReLU.
     differs_with_a_live_teacher = []
     for node in tagger.walk():
         for name in filter(node.has_grad, node.param_names):
@@ -105,9 +109,9 @@ def test_loss_and_gradient_match_a_naive_version_with_a_constant_teacher(model, 
                 constant.append(sum(naive(teacher)))
                 live.append(sum(naive(teach())))
             weights[:] = start
-            assert (constant[0] - constant[1]) / (2 * step) == pytest.approx(size, rel=0.03), name
+            assert (constant[0] - constant[1]) / (2 * step) == pytest.approx(size, rel=0.05), name
             differs_with_a_live_teacher.append(
-                (live[0] - live[1]) / (2 * step) != pytest.approx(size, rel=0.03)
+                (live[0] - live[1]) / (2 * step) != pytest.approx(size, rel=0.05)
             )
     if weight == 100:  # The KL dominates, so a gradient through the teacher would show.
         assert any(differs_with_a_live_teacher)
@@ -204,3 +208,12 @@ def test_use_markers_predicts_on_the_marked_view(make_detector):
     (logits,) = detector.predict_logits([nlp.make_doc("Troops attacked towns")])
     marked = Doc(nlp.vocab, ["Troops", B, "attacked", E, "towns"])
     numpy.testing.assert_allclose(logits, detector.model.predict([marked])[[0, 2, 4]], atol=1e-5)
+
+
+def test_use_markers_trains_the_markers_without_ekd(make_detector):
+    nlp, detector, examples = make_detector("bert", use_markers=True)
+    network = detector.model.get_ref("tok2vec").layers[0]
+    before = network.get_param("markers").copy()
+    for _ in range(2):
+        nlp.update(examples)
+    assert (network.get_param("markers") != before).any()

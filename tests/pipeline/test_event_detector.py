@@ -82,9 +82,11 @@ def test_add_label_keeps_the_old_types_and_learns_the_new(make_examples):
     detector = nlp.get_pipe("event_detector")
     assert (detector.add_label("Bankruptcy"), detector.add_label("Arrest")) == (1, 0)
     assert found(nlp(TEXT)) == before
-    optimizer = nlp.resume_training()
+    examples = make_examples(nlp, ["The firm went [bankrupt|Bankruptcy]."])
+    optimizer = nlp.initialize(lambda: examples)
+    assert found(nlp(TEXT)) == before
     for _ in range(40):
-        nlp.update(make_examples(nlp, ["The firm went [bankrupt|Bankruptcy]."]), sgd=optimizer)
+        nlp.update(examples, sgd=optimizer)
     assert found(nlp("The firm went bankrupt.")) == [("bankrupt", "Bankruptcy")]
 
 

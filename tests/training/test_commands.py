@@ -8,7 +8,7 @@ from spacy_eventdet.cli import main
 from spacy_eventdet.training import distill, validation
 from spacy_eventdet.training.teacher_cache import CachedTeacher
 
-QUICK = ["--training.max_steps", "60", "--training.eval_frequency", "30"]
+QUICK = ["--training.max_steps", "59", "--training.eval_frequency", "30"]
 
 
 def eventdet(*args):
@@ -37,6 +37,8 @@ def test_train_cross_validates_small_data_and_refits_on_all(files, tmp_path, cap
     output = capsys.readouterr().out
     assert "Look-up F1" in output and "95% interval" in output and "4-fold" in output
     assert len(spacy.load(tmp_path).get_pipe("event_detector").trigger_counts) == 5
+    config = spacy.load(tmp_path).config["training"]
+    assert (config["eval_frequency"], config["optimizer"]["learn_rate"]["total_steps"]) == (30, 59)
     assert found(tmp_path) == [("attacked", "Attack"), ("fled", "Escape")]
 
 
@@ -57,6 +59,38 @@ def test_the_dev_part_is_whole_documents(tmp_path, monkeypatch):
     assert eventdet("train", tmp_path / "data.jsonl", "-o", tmp_path / "model", *steps) == 0
     assert [len(part) for part in parts] == [17, 3]
     assert parts[0].isdisjoint(parts[1])
+
+
+def test_no_type_is_lost_to_the_dev_part(make_examples):
+    stories = ["[a|Rare]", "[b|Common]", *["[c|Common]"] * 12]
+    docs, dev = validation._split_off_dev(
+        [[eg.y] for eg in make_examples(spacy.blank("en"), stories)]
+    )
+    assert ([doc.text for doc in dev], docs[-1].text) == (["b"], "a")
+
+
+def test_the_last_step_counts_and_the_text_field_reaches_raw_text(files, tmp_path):
+    data = tmp_path / "data.jsonl"
+    data.write_text(files[0].read_text().replace('"text"', '"body"'))
+    options = ["--text-field", "body", "--training.max_steps", "34", "--training.dropout", "0"]
+    assert (
+        eventdet("train", data, "--dev", data, "--unlabelled", data, "-o", tmp_path / "m", *options)
+        == 0
+    )
+    assert found(tmp_path / "m") == [("attacked", "Attack"), ("fled", "Escape")]
+
+
+def test_a_transformer_can_be_a_base_and_a_teacher(files, tiny_bert, tmp_path):
+    common = [files[0], "--dev", files[0], "--training.max_steps", "2"]
+    slow = ["--config", "transformer", "--paths.transformer", tiny_bert]
+    assert eventdet("train", *common, *slow, "-o", tmp_path / "a") == 0
+    assert eventdet("train", *common, "--base", tmp_path / "a", "-o", tmp_path / "b") == 0
+    assert spacy.load(tmp_path / "b").get_pipe("event_detector").model.layers[0].get_dim("nO") == 32
+    for _ in range(2):
+        assert (
+            eventdet("distill", tmp_path / "a", files[1], "-o", tmp_path / "c", "--overwrite") == 0
+        )
+    assert len(list((tmp_path / "c-cache").glob("*.npz"))) == 1
 
 
 def test_the_same_seed_gives_the_same_model(files, tmp_path):
@@ -81,6 +115,9 @@ def test_base(files, teacher, tmp_path, from_teacher):
     [
         (["--config", "fats"], "no config 'fats'"),
         (["--unlabelled", "gone.txt"], "gone.txt: no such file"),
+        (["--config", "teacher", "--unlabelled", __file__], "does not use EKD"),
+        (["--trigger-words", __file__], "give --unlabelled too"),
+        (["--components.event_detector.spans_key", "mine"], "set it on loading"),
         (["--base", "gone"], "no model 'gone'"),
     ],
 )

@@ -1,15 +1,13 @@
 """The component in spaCy's own commands."""
 
 import io
-import shutil
-import subprocess
-import sys
 
 import pytest
 import spacy
 import srsly
 from spacy.cli.evaluate import evaluate
 from spacy.cli.package import package
+from spacy.tokens import Span
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 
@@ -63,7 +61,8 @@ def test_train_evaluate_and_package(make_config, make_examples, tmp_path):
     assert float(last[3]) > 0 and float(last[4]) > 0
 
     docbin.write([eg.y for eg in make_examples(nlp)], tmp_path / "dev.spacy")
-    scores = evaluate(str(tmp_path / "model-best"), tmp_path / "dev.spacy", silent=True)
+    scores = evaluate(str(tmp_path / "model-best"), tmp_path / "dev.spacy", spans_key="events")
+    assert scores["spans_events_f"] == 1
     assert scores["events_f"] == scores["events_per_type"]["Escape"]["f"] == 1
 
     package(tmp_path / "model-best", tmp_path, name="mine", version="1", create_sdist=False)
@@ -73,6 +72,7 @@ def test_train_evaluate_and_package(make_config, make_examples, tmp_path):
     assert (loaded.pipe_names, loaded.disabled) == (["event_detector"], ["trigger_knowledge"])
     assert loaded.get_pipe("event_detector").cfg["calibration"] != [1, 0]
     assert found(loaded(TEXT)) == [("attacked", "Attack")]
+    assert loaded.resume_training().learn_rate > 0
 
 
 @pytest.mark.parametrize("name", ["transformer", "paper"])
@@ -161,6 +161,22 @@ def test_unlabelled_records_are_not_taken_for_negatives(tmp_path):
     srsly.write_jsonl(tmp_path / "raw.jsonl", [{"text": TEXT}])
     with pytest.raises(EventDetError, match="is unlabelled"):
         list(create_corpus(tmp_path / "raw.jsonl")(spacy.blank("en")))
+
+
+def test_a_docbins_other_annotations_reach_the_examples(make_examples, tmp_path):
+    nlp = spacy.blank("en")
+    (example,) = make_examples(nlp, ["Rome [fell|A]. Nero [fled|B]."])
+    doc = example.y
+    doc[3].tag_, doc.ents, doc.spans["sc"] = "NNP", [Span(doc, 3, 4, "P")], [Span(doc, 3, 5, "S")]
+    docbin.write([doc], tmp_path / "a.spacy")
+    _, second = create_corpus(tmp_path / "a.spacy", sentences=True)(nlp)
+    gold = second.y
+    assert (gold[0].tag_, gold.ents[0].text, gold.spans["sc"][0].text) == (
+        "NNP",
+        "Nero",
+        "Nero fled",
+    )
+    assert not second.x.ents and not second.x.spans
 
 
 def test_sentences_keep_every_trigger(make_examples):
