@@ -149,6 +149,7 @@ commands:
         --average-with training/minilm/model-last
         --gold '${vars.corpora}/maven/train.jsonl' --gold assets/news_style/train.jsonl
         --dev '${vars.corpora}/maven/dev.jsonl' --base none --max-words 1200000
+        --boost Protest=5 --boost Come_together=2.5
         --output training/general --overwrite --gpu-id ${vars.gpu_id}
       - "python -m spacy_eventdet.training.export training/general spacy_eventdet/pretrained/general"
     deps: ["training/roberta/model-last", "training/minilm/model-last", "spacy_eventdet/pretrained/pieces/table"]

@@ -100,7 +100,7 @@ def make_detector(request, make_examples):
 
     def make(encoder="fast", **config):
         if encoder == "fast":
-            settings = {"width": 32, "word_width": 32}
+            settings = {"width": 32, "neighbour_width": 16, "word_width": 32}
         else:
             settings = {
                 "@architectures": "spacy_eventdet.TransformerEncoder.v1",

@@ -1,5 +1,6 @@
 """`eventdet distill`"""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import spacy
 from rich.console import Console
 from typer import Argument, Option
 
+from ..errors import EventDetError
 from ..formats import ReadOptions
 from ..loading import load_pipeline
 from ..training.distill import Distillation
@@ -24,6 +26,10 @@ def distill(
     gold: Annotated[list[Path] | None, Option(help="Labelled data to mix in. Repeatable.")] = None,
     dev: Annotated[
         Path | None, Option(help="Labelled data on which to tune the scores and the threshold.")
+    ] = None,
+    boost: Annotated[
+        list[str] | None,
+        Option(metavar="TYPE=FACTOR", help="Multiply the teachers' odds of a type. Repeatable."),
     ] = None,
     max_words: Annotated[
         int, Option(min=1, help="How much raw text the teachers label.")
@@ -54,6 +60,7 @@ def distill(
         cache=cache or Path(f"{output.resolve()}-cache"),
         gold=gold or [],
         dev=dev,
+        boosts=dict(map(_parse_boost, boost or ())),
         options=ReadOptions(
             types=shared.parse_types(types), empty=empty, text_field=text_field, encoding=encoding
         ),
@@ -66,3 +73,10 @@ def distill(
     console.print(
         f"Saved to {output}. To score it: eventdet evaluate {output} DATA", soft_wrap=True
     )
+
+
+def _parse_boost(value: str) -> tuple[str, float]:
+    match = re.fullmatch(r"(.+)=(\d*\.?\d+)", value)
+    if not match or not float(match[2]):
+        raise EventDetError(f"--boost {value}: give a type and a factor above 0, as in Protest=5.")
+    return match[1], float(match[2])

@@ -9,9 +9,13 @@ from thinc.types import Floats2d, Ragged, Shape
 from .types import Array
 
 
-def convolution(width: int, dilation: int) -> Model[Ragged, Ragged]:
-    """X + relu(W [the word `dilation` before, the word, the word `dilation` after])."""
-    return _layer("convolution", _convolve, width, 3 * width, dilation=dilation)
+def convolution(width: int, neighbour_width: int, dilation: int) -> Model[Ragged, Ragged]:
+    """X + relu(W [the word, the word `dilation` before, the word `dilation` after]).
+
+    Only the first `neighbour_width` values of the two neighbours are read.
+    """
+    nI = width + 2 * neighbour_width
+    return _layer("convolution", _convolve, width, nI, nN=neighbour_width, dilation=dilation)
 
 
 def add_sentence_mean(width: int) -> Model[Ragged, Ragged]:
@@ -34,7 +38,7 @@ def _small_init(ops: Ops, shape: Shape) -> Floats2d:
 
 
 def _convolve(model: Model, ragged: Ragged, is_train: bool) -> tuple[Ragged, Callable]:
-    xp, step = model.ops.xp, model.get_dim("dilation")
+    xp, step, nN = model.ops.xp, model.get_dim("dilation"), model.get_dim("nN")
     X: Array = ragged.data
     n_words, width = X.shape
     ends = ragged.lengths.cumsum()  # type: ignore[attr-defined]
@@ -42,21 +46,23 @@ def _convolve(model: Model, ragged: Ragged, is_train: bool) -> tuple[Ragged, Cal
     # Word i and word i + step are in different sentences.
     apart = xp.flatnonzero(sentences[step:] != sentences[:-step])
 
-    windows = xp.empty((n_words, 3, width), dtype=X.dtype)
-    windows[step:, 0], windows[:, 1], windows[:-step, 2] = X[:-step], X, X[step:]
-    windows[:step, 0] = windows[-step:, 2] = windows[apart + step, 0] = windows[apart, 2] = 0
-    Y, backprop_linear = model.layers[0](windows.reshape(n_words, -1), is_train)
+    windows = xp.empty((n_words, width + 2 * nN), dtype=X.dtype)
+    own, before, after = windows[:, :width], windows[:, width:-nN], windows[:, -nN:]
+    own[:], before[step:], after[:-step] = X, X[:-step, :nN], X[step:, :nN]
+    before[:step] = after[-step:] = before[apart + step] = after[apart] = 0
+    Y, backprop_linear = model.layers[0](windows, is_train)
     is_active = Y > 0 if is_train else None
     xp.maximum(Y, 0, out=Y)
     Y += X
 
     def backprop(d_ragged: Ragged) -> Ragged:
         dY: Array = d_ragged.data
-        d_windows = backprop_linear(dY * is_active).reshape(n_words, 3, width)
-        d_windows[apart + step, 0] = d_windows[apart, 2] = 0
-        dX = dY + d_windows[:, 1]
-        dX[:-step] += d_windows[step:, 0]
-        dX[step:] += d_windows[:-step, 2]
+        d_windows = backprop_linear(dY * is_active)
+        d_before, d_after = d_windows[:, width:-nN], d_windows[:, -nN:]
+        d_before[apart + step] = d_after[apart] = 0
+        dX = dY + d_windows[:, :width]
+        dX[:-step, :nN] += d_before[step:]
+        dX[step:, :nN] += d_after[:-step]
         return Ragged(dX, ragged.lengths)
 
     return Ragged(Y, ragged.lengths), backprop

@@ -18,12 +18,15 @@ _MAX_WINDOW_WORDS = 256
 
 def build_fast_encoder(
     width: int = 160,
+    neighbour_width: int = 64,
     dilations: Sequence[int] = (1, 1, 2, 4),
     word_width: int = 384,
     tuned_width: int = 16,
 ) -> Encoder:
     """
     width: The width of the convolutions and of the output. Time grows with its square.
+    neighbour_width: How much of each neighbour a convolution reads. A trigger's type depends
+        far more on the word itself, so reading less of them saves time at little cost.
     dilations: For each convolution, how far away the two neighbours that it reads are.
     word_width: The hidden layer that runs once for each distinct word, and so costs little.
     tuned_width: The width of the trained embedding beside the frozen ones.
@@ -31,7 +34,7 @@ def build_fast_encoder(
     forms: Model = chain(
         embed_forms(tuned_width), Dropout(0.0), Relu(word_width), Linear(width, word_width)
     )
-    context = [convolution(width, dilation) for dilation in dilations]
+    context = [convolution(width, min(neighbour_width, width), dilation) for dilation in dilations]
     context.insert(len(context) // 2, add_sentence_mean(width))
     unwrap: Model = Model("unwrap", _unwrap, dims={"nO": width})
     network: Model = chain(embed_words(forms, width), *context, unwrap)

@@ -61,6 +61,8 @@ class Distillation:
     gold: list[Path] = field(default_factory=list)
     dev: Path | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
+    # Multiplies the teachers' odds of a type, where their labels left many of its events out.
+    boosts: dict[str, float] = field(default_factory=dict)
     base: str | None = "general"
     max_words: int = DEFAULT_MAX_WORDS
     epochs: int = 8
@@ -97,6 +99,10 @@ class Distillation:
                     f"Not every teacher knows {differing[0]!r}: average only models that have "
                     "the same event types."
                 )
+        if unknown := sorted(self.boosts.keys() - set(first.labels)):
+            raise EventDetError(
+                f"The teacher has no type {unknown[0]!r} to boost: `eventdet types` lists them."
+            )
         nlp = spacy.blank("en")
         nlp.tokenizer.from_bytes(teachers[0].nlp.tokenizer.to_bytes(), exclude=["vocab"])  # type: ignore[union-attr]
         student: Any = nlp.add_pipe("event_detector", config={"pretrained": self.base})
@@ -191,6 +197,7 @@ class Distillation:
         ]
         tags = [numpy.concatenate(gold)]
         weights = [numpy.repeat([0 if g is None else self.gold_weight for g in part.gold], sizes)]
+        factors = numpy.concatenate([[1], numpy.repeat([self.boosts.get(t, 1) for t in labels], 2)])
         for teacher in teachers:
             own_tags, probabilities = teacher.top_tags(part.texts)
             if len(own_tags) != sum(sizes):
@@ -199,7 +206,8 @@ class Distillation:
                     "use one tokenizer, and disable components that merge tokens."
                 )
             tags.append(translate_tags(teacher.detector.labels, labels)[own_tags])
-            weights.append(probabilities / len(teachers))
+            boosted = probabilities * factors[tags[-1]]
+            weights.append(boosted / boosted.sum(axis=1, keepdims=True) / len(teachers))
         cuts = numpy.cumsum(sizes[:-1], dtype=int)
         all_tags = numpy.split(numpy.column_stack(tags), cuts)
         all_weights = numpy.split(numpy.column_stack(weights).astype("float32"), cuts)

@@ -102,7 +102,7 @@ def test_loss_and_gradient_match_a_naive_version_with_a_constant_teacher(model, 
         for name in filter(node.has_grad, node.param_names):
             weights, gradient = node.get_param(name), node.get_grad(name)
             start, size = weights.copy(), numpy.linalg.norm(gradient)
-            step = 2e-3 if name != "markers" else 2e-4
+            step = 3e-4
             constant, live = [], []
             for sign in 1, -1:
                 weights[:] = start + sign * step * gradient / size
@@ -118,7 +118,7 @@ def test_loss_and_gradient_match_a_naive_version_with_a_constant_teacher(model, 
 
 
 def test_a_word_of_several_pieces_is_their_mean(make_detector):
-    import torch
+    torch = pytest.importorskip("torch")
 
     nlp, detector, _ = make_detector("bert")
     encoder = detector.model.get_ref("tok2vec")

@@ -21,6 +21,13 @@ def found(folder, text="The army attacked at dawn and the guards fled."):
     return [(event.trigger.text, event.type) for event in spacy.load(folder)(text)._.events]
 
 
+def tag_probabilities(folder):
+    """Those of "attacked"."""
+    nlp = spacy.load(folder)
+    tagger = nlp.get_pipe("event_detector").model
+    return tagger.ops.softmax(tagger.predict([nlp.make_doc("Troops attacked the town.")]))[1]
+
+
 def weights(folder):
     return (folder / "event_detector" / "model").read_bytes()
 
@@ -173,10 +180,21 @@ def test_teachers_are_averaged_by_type_name(teacher, tmp_path):
     (tmp_path / "raw.txt").write_text("Troops attacked the town.")
     command = ["distill", teacher, tmp_path / "raw.txt", "--epochs", 80, "-o", tmp_path / "out"]
     assert eventdet(*command, "--average-with", tmp_path / "swapped") == 0
-    nlp = spacy.load(tmp_path / "out")
-    tagger = nlp.get_pipe("event_detector").model
-    attacked = tagger.ops.softmax(tagger.predict([nlp.make_doc("Troops attacked the town.")]))[1]
-    assert attacked[[1, 3]] == pytest.approx([0.5, 0.5], abs=0.1)
+    assert tag_probabilities(tmp_path / "out")[[1, 3]] == pytest.approx([0.5, 0.5], abs=0.1)
+
+
+def test_a_boost_multiplies_the_teachers_odds(teacher, tmp_path):
+    unsure = spacy.load(teacher)
+    head = unsure.get_pipe("event_detector").model.get_ref("head")
+    head.get_param("W").fill(0)
+    head.get_param("b")[:] = [0, 0, -30, 0, -30]
+    unsure.to_disk(tmp_path / "unsure")
+    (tmp_path / "raw.txt").write_text("Troops attacked the town.")
+    command = ["distill", tmp_path / "unsure", tmp_path / "raw.txt", "--epochs", 80]
+    assert eventdet(*command, "--boost", "Escape=3", "-o", tmp_path / "out") == 0
+    assert tag_probabilities(tmp_path / "out")[[0, 1, 3]] == pytest.approx([0.2, 0.2, 0.6], abs=0.1)
+    for bad in "Escape", "Escape=0", "Escpe=2":
+        assert eventdet(*command, "--boost", bad, "-o", tmp_path / "bad") == 1
 
 
 def test_teachers_must_share_their_types(files, teacher, tmp_path, capsys):
