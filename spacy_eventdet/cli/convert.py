@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from ..errors import EventDetError
 from ..events import EVENTS_KEY
-from ..formats import Account, ReadOptions, docbin, read_labelled
+from ..formats import Account, docbin, read_labelled
 from ..formats.files import suffix, walk
 from ..formats.limits import MAX_LENGTH
 from ..formats.split import read_split
@@ -37,13 +37,7 @@ def convert(
     parts = read_split(split) if split else None
     nlp, account = spacy.blank("en"), Account()
     nlp.max_length = MAX_LENGTH
-    options = ReadOptions(
-        format=format_,
-        types=shared.parse_types(types),
-        empty=empty,
-        text_field=text_field,
-        encoding=encoding,
-    )
+    options = shared.read_options(format_, types, empty, text_field, encoding)
     docs = list(read_labelled(source, nlp, spans_key=spans_key, options=options, account=account))
     for doc in docs:
         doc.spans[EVENTS_KEY] = doc.spans.pop(spans_key)

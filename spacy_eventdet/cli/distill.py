@@ -9,7 +9,6 @@ from rich.console import Console
 from typer import Argument, Option
 
 from ..errors import EventDetError
-from ..formats import ReadOptions
 from ..loading import load_pipeline
 from ..training.distill import Distillation
 from ..training.output import check_output, save_pipeline
@@ -61,9 +60,7 @@ def distill(
         gold=gold or [],
         dev=dev,
         boosts=dict(map(_parse_boost, boost or ())),
-        options=ReadOptions(
-            types=shared.parse_types(types), empty=empty, text_field=text_field, encoding=encoding
-        ),
+        options=shared.read_options(None, types, empty, text_field, encoding),
         base=None if base == "none" else base,
         max_words=max_words,
         epochs=epochs,

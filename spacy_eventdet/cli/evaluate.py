@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ..formats import Account, ReadOptions, read_labelled
+from ..formats import Account, read_labelled
 from ..formats.files import replacing, walk
 from ..loading import get_detector, load_pipeline
 from ..records import prepare
@@ -39,13 +39,7 @@ def evaluate(
         shared.check_not_input(path, walk(data))
     nlp, account = load_pipeline(model, threshold=threshold, other_events=False), Account()
     prepare(nlp)
-    options = ReadOptions(
-        format=format_,
-        types=shared.parse_types(types),
-        empty=empty,
-        text_field=text_field,
-        encoding=encoding,
-    )
+    options = shared.read_options(format_, types, empty, text_field, encoding)
     gold_key = spans_key or get_detector(nlp).spans_key
     docs = read_labelled(data, nlp, spans_key=gold_key, options=options, account=account)
     evaluation = Evaluation(nlp, docs, gold_key=gold_key, types=options.types)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from ..errors import EventDetError
-from ..formats.options import Empty, InputFormat
+from ..formats.options import Empty, InputFormat, ReadOptions
 
 MODEL_HELP = "A shipped model, a pipeline folder or an installed pipeline."
 
@@ -56,6 +56,20 @@ def parse_types(values: list[str] | None) -> frozenset[str] | None:
     if not names:
         raise EventDetError("--types is empty. Give names with commas between, or leave it out.")
     return names
+
+
+def read_options(
+    format_: InputFormat | None,
+    types: list[str] | None,
+    empty: Empty | None,
+    text_field: str,
+    encoding: str | None,
+) -> ReadOptions:
+    """How to read labelled data."""
+    names = parse_types(types)
+    return ReadOptions(
+        format=format_, types=names, empty=empty, text_field=text_field, encoding=encoding
+    )
 
 
 def check_not_input(output: Path | None, inputs: list[Path]) -> None:

@@ -15,7 +15,7 @@ from ..formats.files import numbered_lines, walk
 from ..formats.limits import MAX_LENGTH
 from ..training.config import find_config, make_config
 from ..training.output import check_output, save_pipeline
-from ..training.validation import Result, train_and_validate
+from ..training.validation import Result, train_best
 from . import options as shared
 from .tables import print_table
 
@@ -56,13 +56,7 @@ def train(
         raise EventDetError("--trigger-words is for EKD: give --unlabelled too, or leave it out.")
     if seed is not None:
         overrides["system.seed"] = seed
-    options = ReadOptions(
-        format=format_,
-        types=shared.parse_types(types),
-        empty=empty,
-        text_field=text_field,
-        encoding=encoding,
-    )
+    options = shared.read_options(format_, types, empty, text_field, encoding)
     words = None
     if trigger_words:
         lines = numbered_lines(trigger_words, options)
@@ -82,7 +76,7 @@ def train(
             text_field=text_field,
             encoding=encoding,
         )
-        result = train_and_validate(settings, docs, dev_docs, gpu_id=gpu_id)
+        result = train_best(settings, docs, dev_docs, gpu_id=gpu_id)
     result.nlp.config["paths"].update(train=str(data), dev=dev and str(dev))
     save_pipeline(result.nlp, output, overwrite=overwrite)
     _print_result(result)
@@ -110,6 +104,8 @@ def _print_result(result: Result) -> None:
     ]
     rows.append(row("All types", result.scores, result.lookup_scores))
     print_table(("Type", "P", "R", "F1", "Look-up F1"), rows, aligns="lrrrr")
+    if result.note:
+        print(result.note)
     low, high = (100 * bound for bound in result.interval)
     print(
         f"F1 {100 * result.scores['f']:.1f} (95% interval {low:.1f} to {high:.1f}) {result.method}."

@@ -42,6 +42,27 @@ class Result:
     lookup_scores: dict[str, Any]
     # F1's 95% interval, from resampling the documents.
     interval: tuple[float, float]
+    note: str = ""
+
+
+def train_best(
+    config: Config, docs: list[Doc], dev: list[Doc] | None = None, *, gpu_id: int = -1
+) -> Result:
+    """With unlabelled text, train without it too and keep the better model: EKD can do harm."""
+    result = train_and_validate(config, docs, dev, gpu_id=gpu_id)
+    if not config["paths"].get("unlabelled"):
+        return result
+    print("Training on the labels alone, to compare", file=sys.stderr)
+    config = config.copy()
+    config["paths"]["unlabelled"] = None
+    supervised = train_and_validate(config, docs, dev, gpu_id=gpu_id)
+    best = max(result, supervised, key=lambda own: own.scores["f"])
+    best.note = (
+        f"F1 is {100 * result.scores['f']:.1f} with the unlabelled text and "
+        f"{100 * supervised.scores['f']:.1f} without, so the model trained "
+        f"{'with' if best is result else 'without'} it is kept."
+    )
+    return best
 
 
 def train_and_validate(

@@ -3,6 +3,7 @@
 import pytest
 import spacy
 import srsly
+from thinc.api import Config
 
 from spacy_eventdet.cli import main
 from spacy_eventdet.training import distill, validation
@@ -98,6 +99,20 @@ def test_a_transformer_can_be_a_base_and_a_teacher(files, tiny_bert, tmp_path):
             eventdet("distill", tmp_path / "a", files[1], "-o", tmp_path / "c", "--overwrite") == 0
         )
     assert len(list((tmp_path / "c-cache").glob("*.npz"))) == 1
+
+
+@pytest.mark.parametrize(("with_text", "kept"), [(0.4, None), (0.6, "raw.txt")])
+def test_unlabelled_text_is_kept_only_if_it_helps(monkeypatch, with_text, kept):
+    def score(config, *args, **kwargs):
+        unlabelled = config["paths"]["unlabelled"]
+        return validation.Result(
+            unlabelled, "", {"f": with_text if unlabelled else 0.5}, {}, (0, 1)
+        )
+
+    monkeypatch.setattr(validation, "train_and_validate", score)
+    result = validation.train_best(Config({"paths": {"unlabelled": "raw.txt"}}), [])
+    assert result.nlp == kept
+    assert f"{100 * with_text:.1f} with the unlabelled text and 50.0 without" in result.note
 
 
 def test_the_same_seed_gives_the_same_model(files, tmp_path):
