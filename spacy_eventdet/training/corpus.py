@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy
 from spacy.language import Language
@@ -59,11 +60,13 @@ def split_sentences(doc: Doc, spans_key: str) -> Iterator[Doc]:
     if is_cut.sum() <= 2:
         yield doc
         return
-    head = doc._get_array_attrs()  # type: ignore[attr-defined]
+    # Given these, `as_doc` does not export the whole Doc again for each sentence.
+    head: Any = doc._get_array_attrs()  # type: ignore[attr-defined]
     array = doc.to_array(head)
     both = get_triggers(doc, spans_key), get_discontinuous(doc, spans_key)
     for start, end in pairwise(numpy.flatnonzero(is_cut).tolist()):
-        sentence, offset = doc[start:end].as_doc(array_head=head, array=array), doc[start].idx
+        sentence = doc[start:end].as_doc(array_head=head, array=array)  # type: ignore[call-arg]
+        offset = doc[start].idx
         sentence.cats = doc.cats
         for key, group in doc.spans.items():
             inside = (span for span in group if start <= span.start < end)

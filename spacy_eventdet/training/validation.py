@@ -133,7 +133,8 @@ def _fit(config: Config, docs: list[Doc], dev: list[Doc] | None, gpu_id: int) ->
 def _split_off_dev(groups: list[list[Doc]]) -> tuple[list[Doc], list[Doc]]:
     """No document is held out if the model would lose a type by it."""
     n_dev = max(round(_DEV_SHARE * len(groups)), 1)
-    docs, dev = _flatten(groups[n_dev:]), []
+    docs = _flatten(groups[n_dev:])
+    dev: list[Doc] = []
     known = _types(docs)
     for group in groups[:n_dev]:
         (dev if _types(group) <= known else docs).extend(group)
