@@ -60,3 +60,9 @@ def test_ace_on_invented_files(run, tmp_path, tiny_bert):
     for name in "supervised", "ekd":
         scores = srsly.read_json(tmp_path / "metrics" / f"ace-{name}.json")
         assert scores["per_type"]["Conflict:Attack"]["r"] == 1
+
+
+def test_the_commands_start_from_a_clones_source_folder():
+    """There the package shadows the installed one, and lacks the `configs` that setup.cfg maps."""
+    script = "import sys; sys.modules['spacy_eventdet.configs'] = None; import spacy_eventdet.cli"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -15,7 +15,6 @@ from ..events import EVENTS_KEY
 from ..loading import get_detector, load_pipeline
 from ..shipped import shipped_models
 
-_SHIPPED = Path(str(files("spacy_eventdet.configs")))
 # Their `max_steps` suits this many labelled words. The best number grows with its square root.
 _SCALED_CONFIGS = ("fast", "transformer")
 _TUNED_FOR_WORDS = 25_000
@@ -23,7 +22,9 @@ _MIN_SCALE = 0.35
 
 
 def find_config(name: str) -> Path:
-    shipped = {file.stem: file for file in _SHIPPED.glob("*.cfg")}
+    # Not at import: in a clone, `python -m` finds the source folder, which has no `configs` in it.
+    folder = Path(str(files("spacy_eventdet.configs")))
+    shipped = {file.stem: file for file in folder.glob("*.cfg")}
     if name not in shipped and not Path(name).is_file():
         raise EventDetError(
             f"There is no config {name!r}: give a file, or one of {', '.join(sorted(shipped))}."
