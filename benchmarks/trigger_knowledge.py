@@ -114,7 +114,9 @@ def score_sw100(folder: Path, pipelines: dict[str, Language], threshold: float) 
                     row = doc.text, get_marks(analyzers[method], doc, threshold), gold
                     for name in ("all", part) if recase is str else ["all"]:
                         parts[f"{pipeline}, {method}, {casing}, {name}"].append(row)
-    scores = {name: score_triggers(rows) for name, rows in sorted(parts.items())}
+    scores = {
+        name: score_triggers((*row, set()) for row in rows) for name, rows in sorted(parts.items())
+    }
     return {name: {key: percent(own[key]) for key in "prf"} for name, own in scores.items()}
 
 

@@ -43,6 +43,11 @@ def run_before(nlp: Language, component: Any, texts: Iterable[str | Doc]) -> Ite
     return nlp.pipe(texts, disable=nlp.pipe_names[place:])
 
 
+def resolve_optimizer_variables(nlp: Language) -> None:
+    """`nlp.create_optimizer` does not interpolate, and our schedules refer to `max_steps`."""
+    nlp.config["training"]["optimizer"] = nlp.config.interpolate()["training"]["optimizer"]
+
+
 def _detector_name(factories: dict[str, str], model: str) -> str:
     names = [name for name, factory in factories.items() if factory == FACTORY]
     if not names:

@@ -19,6 +19,7 @@ from thinc.api import Optimizer, set_dropout_rate
 from ..batching import TOKENS_PER_BATCH, batch_by_length
 from ..errors import EventDetError
 from ..events import EVENTS_KEY, Event, get_triggers, set_events
+from ..loading import resolve_optimizer_variables
 from ..lookup import WordLookup
 from ..models.calibration import UNCALIBRATED, calibrate
 from ..models.embed import fill_piece_tables
@@ -202,6 +203,8 @@ class EventDetector(TrainablePipe):
     ) -> None:
         """Get ready to train. Weights are kept, except a head that has other types."""
         validate_get_examples(get_examples, "EventDetector.initialize")
+        if nlp is not None:
+            resolve_optimizer_variables(nlp)
         gold = [eg.y for eg in get_examples() if self.spans_key in eg.y.spans]
         found = {span.label_ for doc in gold for span in doc.spans[self.spans_key]}
         old = set(self.labels)

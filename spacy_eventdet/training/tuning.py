@@ -12,7 +12,7 @@ from spacy.util import resolve_dot_names
 
 from ..batching import TOKENS_PER_BATCH, batch_by_length
 from ..events import Trigger, get_discontinuous, get_triggers
-from ..loading import run_before
+from ..loading import resolve_optimizer_variables, run_before
 from ..models.calibration import best_threshold, calibrate, fit_calibration
 from ..pipeline.event_detector import EventDetector
 
@@ -79,8 +79,3 @@ def _tune_on_dev(nlp: Language) -> Language:
             tune(nlp, component, corpus(nlp))
     resolve_optimizer_variables(nlp)
     return nlp
-
-
-def resolve_optimizer_variables(nlp: Language) -> None:
-    """spaCy reads this section uninterpolated when a loaded pipeline is trained further."""
-    nlp.config["training"]["optimizer"] = nlp.config.interpolate()["training"]["optimizer"]

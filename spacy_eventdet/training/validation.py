@@ -22,10 +22,10 @@ from thinc.api import Config
 from ..errors import EventDetError
 from ..events import EVENTS_KEY
 from ..formats import docbin
-from ..loading import get_detector
+from ..loading import get_detector, resolve_optimizer_variables
 from ..scoring import score_triggers
 from .corpus import split_sentences
-from .tuning import HeldOut, fit_tuning, hold_out, resolve_optimizer_variables
+from .tuning import HeldOut, fit_tuning, hold_out
 
 _FOLDS = 4
 _DEV_SHARE = 0.15

@@ -99,6 +99,11 @@ def test_the_users_words_and_rules_mark_labelled_and_unlabelled_text(make_config
         assert {s.text for doc in docs for s in doc.spans["trigger_knowledge"]} == {"Zorp", "port"}
 
 
+def test_a_shipped_config_initialises_from_python(make_config):
+    nlp = spacy.util.load_model_from_config(make_config(), auto_fill=True)
+    assert nlp.initialize().learn_rate == pytest.approx(0.005 / 40)
+
+
 def test_ekd_needs_trigger_knowledge(make_config):
     config = make_config()
     config["nlp"].update(pipeline=["event_detector"], disabled=[])
