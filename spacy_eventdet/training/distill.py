@@ -22,7 +22,7 @@ from thinc.api import Adam, fix_random_seed, set_dropout_rate
 from ..errors import EventDetError
 from ..events import EVENTS_KEY
 from ..formats import ReadOptions, read_labelled
-from ..formats.files import walk
+from ..formats.files import replacing, walk
 from ..models.tags import translate_tags
 from ..models.types import Array
 from ..models.words import word_tokens
@@ -76,7 +76,6 @@ class Distillation:
         teachers = [CachedTeacher(nlp, self.cache) for nlp in self.teachers]
         nlp, student = self._make_student(teachers)
         dev = [Example(nlp.make_doc(doc.text), doc) for doc in self._read(nlp, self.dev)]
-        self.cache.mkdir(parents=True, exist_ok=True)
         console.print("Choosing sentences...")
         parts = self._make_parts(nlp, student.labels)
 
@@ -139,8 +138,8 @@ class Distillation:
             chosen = select_sentences(
                 nlp, self.raw, max_words=self.max_words, seed=self.seed, options=raw
             )
-            srsly.write_json(file.with_suffix(".unfinished"), chosen)
-            file.with_suffix(".unfinished").replace(file)
+            with replacing(file) as draft:
+                srsly.write_json(draft, chosen)
         return srsly.read_json(file)  # type: ignore[return-value]
 
     def _forecast(

@@ -10,6 +10,7 @@ import numpy
 from spacy.language import Language
 
 from ..batching import TOKENS_PER_BATCH, batch_by_length
+from ..formats.files import replacing
 from ..loading import get_detector, run_before
 from ..models.types import Array
 
@@ -34,9 +35,8 @@ class CachedTeacher:
         file = self._file(texts)
         if not file.exists():
             tags, probabilities = self.label(texts)
-            unfinished = file.with_suffix(".unfinished.npz")
-            numpy.savez(unfinished, tags=tags, probabilities=probabilities)
-            unfinished.replace(file)
+            with replacing(file) as draft, draft.open("wb") as stream:
+                numpy.savez(stream, tags=tags, probabilities=probabilities)
         with numpy.load(file) as saved:
             return saved["tags"], saved["probabilities"]
 
