@@ -6,9 +6,10 @@ from typing import Any
 import numpy
 from spacy.attrs import IS_SPACE
 from spacy.tokens import Doc
-from thinc.api import Dropout, Linear, Model, NumpyOps, zero_init
+from thinc.api import Dropout, Linear, Model, zero_init
 from thinc.types import Floats2d
 
+from .products import RowwiseOps
 from .types import Array, Encoder, Tagger
 
 _ROWS_PER_CHUNK = 1024
@@ -30,7 +31,7 @@ def build_tagger(encoder: Encoder) -> Tagger:
 def use_numpy_blas(model: Model) -> Model:
     """thinc's default, blis, multiplies matrices at half the speed of numpy's own BLAS."""
     if model.ops.name == "numpy":
-        ops = NumpyOps(use_blis=False)
+        ops = RowwiseOps()
         for node in model.walk():
             node.ops = ops
     return model
