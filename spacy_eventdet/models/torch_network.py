@@ -18,6 +18,8 @@ Network = Model[Words, Floats2d]
 
 # One more batch takes about as long as this many pieces of padding.
 _BATCH_COST = 160
+# In prediction, a window is padded to the next multiple of this many positions.
+_WIDTH_STEP = 8
 
 
 def build_network(name: str, *, learn_rate_scale: float, **settings: Any) -> Network:
@@ -39,10 +41,14 @@ def build_network(name: str, *, learn_rate_scale: float, **settings: Any) -> Net
 def count_pieces(network: Network, words: Words) -> tuple[Array, int]:
     """Each word's number of pieces, and how many fit between the two special tokens."""
     shim: Any = network.shims[0]
-    # RoBERTa's table has two positions that no input can use.
-    positions = shim.transformer.config.max_position_embeddings - 2
     sizes = numpy.array([len(pieces) for pieces in _split(shim, words)], dtype=int)
-    return sizes, min(network.attrs["max_pieces"], positions) - 2
+    return sizes, _max_width(network) - 2
+
+
+def _max_width(network: Network) -> int:
+    shim: Any = network.shims[0]
+    # RoBERTa's table has two positions that no input can use.
+    return min(network.attrs["max_pieces"], shim.transformer.config.max_position_embeddings - 2)
 
 
 def _init(network: Network, X: Any = None, Y: Any = None) -> None:
@@ -85,9 +91,9 @@ def _forward(network: Network, words: Words, is_train: bool) -> tuple[Floats2d, 
         torch.autocast(device.type, torch.bfloat16, use_bfloat16),
     ):
         sums = torch.zeros(len(per_word), network.get_dim("nO"), device=device)
-        for batch in _batch_by_size(sizes):
+        for batch, width in _plan_batches(sizes + 2, _max_width(network), is_train):
             rows = ranges(starts[batch], sizes[batch])
-            hidden = _encode(shim, markers, pieces[rows], sizes[batch])
+            hidden = _encode(shim, markers, pieces[rows], sizes[batch], width)
             sums.index_add_(0, torch.as_tensor(owners[rows], device=device), hidden.float())
         vectors = sums / torch.as_tensor(word_sizes[:, None], device=device)
 
@@ -103,6 +109,18 @@ def _to_xp(network: Network, tensor: torch.Tensor) -> Array:
     return torch2xp(tensor.detach(), ops=network.ops)
 
 
+def _plan_batches(sizes: Array, max_width: int, is_train: bool) -> list[tuple[Array, int]]:
+    """The windows of each batch, and the width to pad them to."""
+    if is_train:
+        return [(batch, sizes[batch].max()) for batch in _batch_by_size(sizes)]
+    # Rounding in attention depends on the width, and on whether any window in the batch has
+    # padding. So that scores do not depend on other windows, each one settles both for itself.
+    widths = numpy.minimum((sizes // _WIDTH_STEP + 1) * _WIDTH_STEP, max_width)
+    kinds = widths + (sizes == widths)
+    batches = (numpy.flatnonzero(kinds == kind) for kind in numpy.unique(kinds))
+    return [(batch, widths[batch[0]]) for batch in batches]
+
+
 def _batch_by_size(sizes: Array) -> Iterator[Array]:
     """Batches of windows, cut in two for as long as that saves enough padding."""
     order = numpy.argsort(-sizes, kind="stable")
@@ -116,10 +134,12 @@ def _batch_by_size(sizes: Array) -> Iterator[Array]:
             yield from (part[batch] for batch in _batch_by_size(sizes[part]))
 
 
-def _encode(shim: Any, markers: torch.Tensor, pieces: Array, sizes: Array) -> torch.Tensor:
+def _encode(
+    shim: Any, markers: torch.Tensor, pieces: Array, sizes: Array, width: int
+) -> torch.Tensor:
     """The last layer's row for each of `pieces`, which hold windows of the given sizes."""
     tokenizer = shim.tokenizer
-    columns = numpy.arange(sizes.max() + 2)
+    columns = numpy.arange(width)
     is_piece = (columns > 0) & (columns <= sizes[:, None])  # (windows, positions)
     padded = numpy.full(is_piece.shape, tokenizer.pad_token_id)
     padded[:, 0] = tokenizer.cls_token_id
