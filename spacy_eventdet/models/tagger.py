@@ -1,6 +1,6 @@
 """The tagging head that every encoder shares: one linear layer, a softmax a word."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy
@@ -11,6 +11,7 @@ from thinc.types import Floats2d
 
 from .products import RowwiseOps
 from .types import Array, Encoder, Tagger
+from .windows import predict_words
 
 _ROWS_PER_CHUNK = 1024
 # Most words are no trigger. A new head starts out knowing that.
@@ -64,12 +65,20 @@ def predict_in_chunks(
     tagger: Tagger, docs: list[Doc], words: Array | None = None
 ) -> Iterator[Array]:
     """`tagger.predict(docs)[words]` in parts: a long document's logits would fill memory."""
-    vectors = _join(tagger, tagger.get_ref("tok2vec").predict(docs))
-    rows, head = _word_rows(tagger, docs), tagger.get_ref("head")
-    if words is not None:
-        rows = rows[tagger.ops.asarray(words)]
-    for start in range(0, len(rows), _ROWS_PER_CHUNK):
-        yield head.predict(vectors[rows[start : start + _ROWS_PER_CHUNK]])
+    head, end = tagger.get_ref("head"), 0
+    for vectors in _word_vectors(tagger, docs):
+        first, end = end, end + len(vectors)
+        if words is not None:
+            vectors = vectors[tagger.ops.asarray(words[(words >= first) & (words < end)] - first)]
+        for start in range(0, len(vectors), _ROWS_PER_CHUNK):
+            yield head.predict(vectors[start : start + _ROWS_PER_CHUNK])
+
+
+def _word_vectors(tagger: Tagger, docs: list[Doc]) -> Iterable[Array]:
+    encoder = tagger.get_ref("tok2vec")
+    if "measure" in encoder.attrs:  # made by `with_windows`, so it can give them in parts
+        return predict_words(encoder, docs)
+    return [_join(tagger, encoder.predict(docs))[_word_rows(tagger, docs)]]
 
 
 def _build_head() -> Model[Floats2d, Floats2d]:

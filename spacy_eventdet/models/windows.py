@@ -1,9 +1,9 @@
 """Run a network over Docs of any length, one sentence or window of a sentence at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 from spacy.tokens import Doc
@@ -15,6 +15,8 @@ from .words import Words, ranges, read_words
 
 # Bounds the network's working memory, and keeps it near the processor's cache.
 _WORDS_PER_PASS = 2048
+# How many words' vectors `predict_words` holds at once.
+_WORDS_PER_PART = 16_384
 
 
 @dataclass
@@ -25,6 +27,21 @@ class Windows:
     # The words that take their output from each window. The others are only context.
     own_starts: Array
     own_ends: Array
+
+    def group(self, order: Array, n_words: int) -> Iterator["Windows"]:
+        """The windows in the given order, in groups of about `n_words`."""
+        totals = numpy.cumsum((self.ends - self.starts)[order])
+        cuts = numpy.flatnonzero(numpy.diff(totals // n_words)) + 1
+        for group in numpy.split(order, cuts) if len(order) else []:
+            yield Windows(*(column[group] for column in vars(self).values()))
+
+
+class _Pass(NamedTuple):
+    vectors: Array
+    backprop: Callable
+    # The rows of `vectors` that are not just context, and the word that each is for.
+    sources: Array
+    words: Array
 
 
 def plan_windows(lengths: Array, sizes: Array, limit: int) -> Windows:
@@ -67,6 +84,18 @@ def with_windows(
     )
 
 
+def predict_words(encoder: Encoder, docs: list[Doc]) -> Iterator[Array]:
+    """One row a word from a `with_windows` encoder, in order and in parts of bounded size."""
+    words, _ = read_words(docs)
+    windows = _plan(encoder, words)
+    for part in windows.group(numpy.argsort(windows.own_starts), _WORDS_PER_PART):
+        first, end = int(part.own_starts[0]), int(part.own_ends[-1])
+        output: Array = encoder.ops.alloc2f(end - first, encoder.get_dim("nO"), zeros=False)
+        for done in _run_passes(encoder, words, part, is_train=False):
+            output[encoder.ops.asarray(done.words - first)] = done.vectors[done.sources]
+        yield output
+
+
 def _init(model: Encoder, X: Any = None, Y: Any = None) -> None:
     network = model.layers[0].initialize()
     model.set_dim("nO", network.get_dim("nO"))
@@ -75,28 +104,16 @@ def _init(model: Encoder, X: Any = None, Y: Any = None) -> None:
 def _forward(model: Encoder, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
     if not docs:
         return [], lambda d_outputs: []
-    network, ops = model.layers[0], model.ops
+    ops = model.ops
     words, tokens = read_words(docs)
-    windows = plan_windows(words.lengths, *model.attrs["measure"](network, words))
-    lengths = windows.ends - windows.starts
-    by_length = numpy.argsort(lengths, kind="stable")
-    cuts = numpy.flatnonzero(numpy.diff(numpy.cumsum(lengths[by_length]) // _WORDS_PER_PASS)) + 1
-
     doc_bounds = numpy.cumsum([0, *map(len, docs)]).tolist()
     output: Array = ops.alloc2f(doc_bounds[-1], model.get_dim("nO"))
     passes = []
-    for group in numpy.split(by_length, cuts) if len(tokens) else []:
-        sizes = lengths[group]
-        rows = ranges(windows.starts[group], sizes)
-        is_own = (rows >= windows.own_starts[group].repeat(sizes)) & (
-            rows < windows.own_ends[group].repeat(sizes)
-        )
-        sources = slice(None) if is_own.all() else ops.asarray(is_own)
-        targets = ops.asarray(tokens[rows[is_own]])
-        vectors, backprop_network = network(words.select(rows, sizes), is_train)
-        output[targets] = vectors[sources]
+    for done in _run_passes(model, words, _plan(model, words), is_train):
+        targets = ops.asarray(tokens[done.words])
+        output[targets] = done.vectors[done.sources]
         if is_train:
-            passes.append((backprop_network, vectors.shape, sources, targets))
+            passes.append((done.backprop, done.vectors.shape, done.sources, targets))
 
     def backprop(d_outputs: list[Floats2d]) -> list[Doc]:
         d_output = ops.xp.concatenate(d_outputs)
@@ -107,3 +124,18 @@ def _forward(model: Encoder, docs: list[Doc], is_train: bool) -> tuple[list[Floa
         return []
 
     return [output[start:end] for start, end in pairwise(doc_bounds)], backprop
+
+
+def _plan(model: Encoder, words: Words) -> Windows:
+    return plan_windows(words.lengths, *model.attrs["measure"](model.layers[0], words))
+
+
+def _run_passes(model: Encoder, words: Words, windows: Windows, is_train: bool) -> Iterator[_Pass]:
+    by_length = numpy.argsort(windows.ends - windows.starts, kind="stable")
+    for group in windows.group(by_length, _WORDS_PER_PASS):
+        sizes = group.ends - group.starts
+        rows = ranges(group.starts, sizes)
+        is_own = (rows >= group.own_starts.repeat(sizes)) & (rows < group.own_ends.repeat(sizes))
+        sources = slice(None) if is_own.all() else model.ops.asarray(is_own)
+        vectors, backprop = model.layers[0](words.select(rows, sizes), is_train)
+        yield _Pass(vectors, backprop, sources, rows[is_own])
