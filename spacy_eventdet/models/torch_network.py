@@ -1,5 +1,6 @@
 """A Hugging Face model as a thinc layer from windows of words to one vector a word."""
 
+import os
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
@@ -20,6 +21,10 @@ Network = Model[Words, Floats2d]
 _BATCH_COST = 160
 # In prediction, a window is padded to the next multiple of this many positions.
 _WIDTH_STEP = 8
+
+if hasattr(os, "register_at_fork"):
+    # A worker of `nlp.pipe` would wait for ever on torch's threads, which a fork does not copy.
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 def build_network(name: str, *, learn_rate_scale: float, **settings: Any) -> Network:
