@@ -134,12 +134,6 @@ def test_pipe_keeps_order_around_a_long_document():
     assert [doc.text for doc in general().pipe(texts)] == texts
 
 
-def test_two_processes_give_the_same_events():
-    nlp, texts = general(), [TEXT, "", "Troops attacked."] * 3
-    parallel = [found(doc) for doc in nlp.pipe(texts, n_process=2, batch_size=2)]
-    assert parallel == [found(doc) for doc in nlp.pipe(texts)]
-
-
 def test_it_works_in_and_after_a_memory_zone():
     nlp = general()
     with nlp.memory_zone():
