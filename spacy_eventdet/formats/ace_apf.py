@@ -9,7 +9,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from ..errors import EventDetError
 from .ace_types import ace_spelling
 from .document import Document
-from .files import read_verbatim
+from .files import read_verbatim, siblings
 from .offsets import Mention, locate
 from .options import ReadOptions
 
@@ -26,10 +26,10 @@ def select(files: list[Path]) -> list[Path]:
 def read(path: Path, options: ReadOptions) -> Document:
     name = path.name[: -len(SUFFIX)]
     source = path.with_name(f"{name}.sgm")
-    if not source.exists():
+    if not (sources := siblings(source, source.suffix)):
         raise EventDetError(f"{path}: its text is missing. Put {source.name} beside it.")
     # Offsets count the characters that are outside tags.
-    text = re.sub(r"<[^<>]*>", "", read_verbatim(source, options))
+    text = re.sub(r"<[^<>]*>", "", read_verbatim(sources[0], options))
     try:
         root = ElementTree.parse(path).getroot()
     except (ParseError, DefusedXmlException) as error:

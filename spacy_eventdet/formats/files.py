@@ -24,6 +24,12 @@ def suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def siblings(path: Path, *endings: str) -> list[Path]:
+    """The files beside `path` that have its stem and one of these suffixes, perhaps in capitals."""
+    spellings = (map(path.with_suffix, (ending, ending.upper())) for ending in endings)
+    return [file for files in spellings if (file := next(filter(Path.exists, files), None))]
+
+
 def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 

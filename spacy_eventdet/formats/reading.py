@@ -8,7 +8,7 @@ from pathlib import Path
 from ..errors import EventDetError
 from . import ace_apf, conll, docbin, jsonl, standoff, table, text
 from .document import Item, attempt, stop_at_error
-from .files import suffix, walk
+from .files import siblings, suffix, walk
 from .options import ReadOptions
 
 logger = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ def read_documents(path: Path, options: ReadOptions) -> Iterator[Item]:
         rest = [file for file in rest if file.suffix.lower() not in ace_apf.RELEASE_SUFFIXES]
     if _has_standoff(path, files, options):
         yield from standoff.read(files, options)
-        rest = [file for file in rest if file.suffix not in (*standoff.SUFFIXES, ".conf")]
+        rest = [file for file in rest if file.suffix.lower() not in (*standoff.SUFFIXES, ".conf")]
     unknown = []
     for file in rest:
         if reader := READERS.get(options.format or suffixes.get(suffix(file), "")):
@@ -75,6 +75,6 @@ def read_texts(path: Path, options: ReadOptions | None = None) -> Iterator[str]:
 def _has_standoff(path: Path, files: list[Path], options: ReadOptions) -> bool:
     if options.format:
         return options.format == "brat"
-    if options.labelled and path.suffix == ".txt":
-        files = list(filter(Path.exists, map(path.with_suffix, standoff.ANNOTATION_SUFFIXES)))
-    return any(file.suffix in standoff.ANNOTATION_SUFFIXES for file in files)
+    if options.labelled and path.suffix.lower() == ".txt":
+        files = siblings(path, *standoff.ANNOTATION_SUFFIXES)
+    return any(file.suffix.lower() in standoff.ANNOTATION_SUFFIXES for file in files)

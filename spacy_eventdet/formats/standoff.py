@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import EventDetError
 from ..events import Trigger
 from .document import Document, Item, attempt
-from .files import numbered_lines, read_verbatim
+from .files import numbered_lines, read_verbatim, siblings
 from .offsets import Mention, locate
 from .options import ReadOptions
 
@@ -41,7 +41,8 @@ def read(files: list[Path], options: ReadOptions) -> Iterator[Item]:
 
 
 def _text_files(files: Iterable[Path]) -> list[Path]:
-    return sorted({file.with_suffix(".txt") for file in files if file.suffix in SUFFIXES})
+    texts = {file.with_suffix(".txt") for file in files if file.suffix.lower() in SUFFIXES}
+    return sorted(next(iter(siblings(text, ".txt")), text) for text in texts)
 
 
 def _survey(texts: list[Path], options: ReadOptions) -> set[str]:
@@ -65,7 +66,7 @@ def _survey(texts: list[Path], options: ReadOptions) -> set[str]:
 def _parse(text: Path, options: ReadOptions) -> _Annotations:
     found, events = _Annotations(), []
     renamed = _renamed_labels(text.with_name(CONFIG))
-    for path in filter(Path.exists, map(text.with_suffix, ANNOTATION_SUFFIXES)):
+    for path in siblings(text, *ANNOTATION_SUFFIXES):
         for place, line in numbered_lines(path, options):
             if match := _T_LINE.fullmatch(line):
                 id_, label, offsets, quote = match.groups()
@@ -73,7 +74,7 @@ def _parse(text: Path, options: ReadOptions) -> _Annotations:
                 mention = Mention(fragments, renamed.get(label, label), quote or None, place)
                 if found.mentions.setdefault(id_, mention)[:2] != mention[:2]:
                     raise EventDetError(f"{place}: {id_} is defined twice. Renumber one of them.")
-                if path.suffix == ".a1":
+                if path.suffix.lower() == ".a1":
                     found.given.add(id_)
             elif match := _E_LINE.fullmatch(line):
                 events.append((place, *match.groups()))
@@ -113,8 +114,8 @@ def _document(path: Path, event_types: set[str], options: ReadOptions) -> Docume
             document.entities.append(span)
             if span.label in event_types:
                 document.notes.append(("read as entities, since no E line points to them", span))
-    if path.with_suffix(".ann").exists() or path.with_suffix(".a2").exists():
+    if siblings(path, ".ann", ".a2"):
         document.triggers = triggers
         # brat makes an empty .ann file for each text; a shared task's .a2 file is deliberate.
-        document.maybe_unlabelled = not found.mentions and path.with_suffix(".ann").exists()
+        document.maybe_unlabelled = not found.mentions and bool(siblings(path, ".ann"))
     return document

@@ -41,4 +41,4 @@ class TokenText:
                 f"{self.place}: tokens {start}-{end} are {found!r:.60}, but the annotation says "
                 f"{quote!r:.60}. Correct the offsets."
             )
-        return Trigger(first, last, str(label))
+        return Trigger(first, last, str(label).strip())

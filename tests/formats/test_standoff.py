@@ -45,6 +45,13 @@ def test_t_lines_of_one_label_are_triggers(corpus, gold):
     assert gold(corpus(ATTACK)) == [[("attacked", "Attack")]]
 
 
+@pytest.mark.parametrize("names", [("a.TXT", "a.ann"), ("a.txt", "a.ANN"), ("a.TXT", "a.A2")])
+def test_suffixes_may_be_in_capitals(write, gold, tmp_path, names):
+    paths = write(names[0], TEXT), write(names[1], ATTACK)
+    for path in tmp_path, *paths:
+        assert gold(path) == [[("attacked", "Attack")]]
+
+
 def test_t_lines_of_several_labels_need_types(corpus, gold):
     folder = corpus(ATTACK, GROUP)
     with pytest.raises(EventDetError, match="--types Attack,Group"):

@@ -91,6 +91,16 @@ def test_bad_records_are_named(write, gold, change, message):
         gold(write("a.jsonl", [ONEIE | change]))
 
 
+def test_space_round_a_type_is_dropped(write, gold):
+    events = [event | {"type": " Attack "} for event in MAVEN["events"]]
+    assert gold(write("a.jsonl", [MAVEN | {"events": events}])) == [[("fire", "Attack")]]
+
+
+def test_ace_suffixes_may_be_in_capitals(write, gold):
+    write("D.SGM", SGM)
+    assert gold(write("D.APF.XML", APF)) == [[("open fire", "Conflict:Attack")]]
+
+
 def test_only_the_last_stage_of_the_ace_release_is_read(write, gold, tmp_path):
     for stage in ("adj", "fp1", "timex2norm"):
         write(f"nw/{stage}/D.sgm", SGM.replace("\n", "\r\n"))
