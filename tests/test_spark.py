@@ -1,6 +1,7 @@
 """A real local Spark, bound to loopback."""
 
 import os
+import re
 import shutil
 import sys
 from datetime import date
@@ -90,6 +91,12 @@ def test_a_refused_text_fails_the_job_or_gets_a_row(spark):
     refused, found = detect_events(frame, skip_bad=True).collect()
     assert (refused.id, refused.type, "too much punctuation" in refused.error) == (1, None, True)
     assert (found.id, found.trigger, found.start, found.error) == (2, "arrested", 9, None)
+
+
+def test_the_docs_example(spark, root):
+    # It is not a `python` block, since it needs this session.
+    (block,) = re.findall(r"```py\n(.*?)```", (root / "docs/scale.md").read_text("utf-8"), re.S)
+    exec(block, {"spark": spark})
 
 
 @pytest.mark.parametrize(
