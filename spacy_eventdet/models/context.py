@@ -52,7 +52,7 @@ def _convolve(model: Model, ragged: Ragged, is_train: bool) -> tuple[Ragged, Cal
     before[:step] = after[-step:] = before[apart + step] = after[apart] = 0
     Y, backprop_linear = model.layers[0](windows, is_train)
     is_active = Y > 0 if is_train else None
-    xp.maximum(Y, 0, out=Y)
+    Y = model.ops.relu(Y, inplace=True)
     Y += X
 
     def backprop(d_ragged: Ragged) -> Ragged:

@@ -39,6 +39,10 @@ class RowwiseOps(NumpyOps):
                 _multiply(x, y[start : start + step], out[:, start : start + step])
         return out
 
+    def relu(self, X: Array, inplace: bool = False) -> Array:
+        # Many times as fast as thinc's loop, which branches on each value.
+        return X.clip(0, numpy.inf, out=X if inplace else None)
+
 
 def _multiply(X: Array, W: Array, out: Array) -> None:
     """Write X @ W.T to `out`, for a W that fits one block."""
