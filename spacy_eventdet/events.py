@@ -11,6 +11,7 @@ from typing import NamedTuple
 from spacy.tokens import Doc, Span, SpanGroup
 
 EVENTS_KEY = "events"
+ENTITIES_KEY = "entities"
 KNOWLEDGE_KEY = "trigger_knowledge"
 
 

@@ -51,7 +51,7 @@ def prepare(nlp: Language) -> None:
     """Load weights and check settings. Whatever was loaded in a memory zone would expire."""
     if nlp not in _cached_words:
         nlp.max_length = max(nlp.max_length, MAX_LENGTH)
-        nlp("Ready.")
+        nlp(Document("Ready.", "warm-up", has_entities=True).to_doc(nlp))
         _cached_words[nlp] = set()
 
 
@@ -112,6 +112,6 @@ def _record(document: Document, doc: Doc, spans_key: str) -> Record:
         for span, label, score in get_events(doc, spans_key)
     ]
     record = {"id": document.id, "text": document.text, "spans": spans}
-    if document.entities:
+    if (document.entities or document.has_entities) and "entities" not in document.fields:
         record["entities"] = [entity._asdict() for entity in document.entities]
     return with_fields(record, document.fields)

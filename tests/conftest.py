@@ -116,3 +116,13 @@ def make_detector(request, make_examples):
         return nlp, detector, examples
 
     return make
+
+
+@pytest.fixture(scope="session")
+def word_tables(tmp_path_factory):
+    """Vectors and topics in word2vec's text format, as config overrides."""
+    pytest.importorskip("gensim")
+    folder = tmp_path_factory.mktemp("tables")
+    (folder / "word_vectors").write_text("3 4\nattacked 1 0 0 2\nthe 0 1 0 0\nTown 0 0 3 1\n")
+    (folder / "topics").write_text("2 2\nattacked 0.9 0.1\ntown 0.25 0.75\n")
+    return {f"paths.{name}": str(folder / name) for name in ("word_vectors", "topics")}

@@ -12,6 +12,7 @@ from .distill import distill
 from .evaluate import evaluate
 from .train import train
 from .types import types
+from .word_tables import topics, vectors
 
 app = typer.Typer(
     help="Find events in text, and train and evaluate models that do.",
@@ -26,6 +27,8 @@ app.command()(convert)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
 app.command()(distill)
 app.command()(evaluate)
+app.command()(vectors)
+app.command()(topics)
 
 
 def main(args: list[str] | None = None) -> None:

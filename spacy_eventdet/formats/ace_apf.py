@@ -48,7 +48,9 @@ def read(path: Path, options: ReadOptions) -> Document:
     ]
     found = [located.span for located in locate(text, triggers + entities)]
     count = len(triggers)
-    return Document(text, str(path), name, triggers=found[:count], entities=found[count:])
+    return Document(
+        text, str(path), name, triggers=found[:count], entities=found[count:], has_entities=True
+    )
 
 
 def _mention(mention: Element, part: str, label: str, path: Path) -> Mention:

@@ -19,4 +19,5 @@ def parse(record: Record, place: str) -> Document:
     for entity in record.get("golden-entity-mentions", ()):
         head = entity.get("head", entity)
         entities.append(tokens.span(head["start"], head["end"], entity["entity-type"]))
-    return Document(tokens.text, place, triggers=triggers, entities=entities)
+    given = "golden-entity-mentions" in record
+    return Document(tokens.text, place, triggers=triggers, entities=entities, has_entities=given)

@@ -11,7 +11,7 @@ from spacy.vocab import Vocab
 
 from ..errors import EventDetError
 from ..events import get_discontinuous, get_triggers
-from .document import Document, Record, get_entities, get_fields
+from .document import Document, Record, get_entities, get_fields, has_entities
 from .files import is_gzipped, replacing
 from .options import ReadOptions
 
@@ -29,6 +29,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Document]:
         fields = get_fields(doc)
         id_ = fields.pop(options.id_field or "id", None)
         document = Document(doc.text, f"{path}#{number}", id_, fields, entities=get_entities(doc))
+        document.has_entities = has_entities(doc)
         if key in doc.spans:
             document.triggers = sorted(get_triggers(doc, key))
             document.discontinuous = sorted(get_discontinuous(doc, key))

@@ -9,10 +9,8 @@ from spacy.tokens import Doc
 from spacy.util import filter_spans
 
 from ..errors import EventDetError
-from ..events import Trigger, get_triggers, set_gold
+from ..events import ENTITIES_KEY, Trigger, get_triggers, set_gold
 from .limits import check_tokenisable
-
-ENTITIES_KEY = "entities"
 
 Record = dict[str, Any]
 
@@ -28,6 +26,8 @@ class Document:
     triggers: list[Trigger] | None = None  # None: unlabelled
     discontinuous: list[Trigger] = field(default_factory=list)  # first to last character
     entities: list[Trigger] = field(default_factory=list)
+    # Whether entities were annotated, so that an empty list means that the text has none.
+    has_entities: bool = False
     # The tool saves the same for a document that nobody opened as for one with no events.
     maybe_unlabelled: bool = False
     rejected: bool = False
@@ -42,7 +42,7 @@ class Document:
         check_tokenisable(nlp, self.text, self.place)
         doc = nlp.make_doc(self.text)
         doc.user_data.update(with_fields({"id": self.id}, self.fields))
-        if self.entities:
+        if self.entities or self.has_entities:
             # doc.ents cannot hold nested entities or parts of tokens, so a group has them all.
             set_gold(doc, self.entities, ENTITIES_KEY)
             doc.set_ents(filter_spans(doc.spans[ENTITIES_KEY]))
@@ -88,6 +88,10 @@ def with_fields(record: Record, fields: Record) -> Record:
 def get_fields(doc: Doc) -> Record:
     """The id and other fields, without extension attributes, whose keys are tuples."""
     return {name: value for name, value in doc.user_data.items() if isinstance(name, str)}
+
+
+def has_entities(doc: Doc) -> bool:
+    return ENTITIES_KEY in doc.spans or doc.has_annotation("ENT_IOB")
 
 
 def get_entities(doc: Doc) -> list[Trigger]:

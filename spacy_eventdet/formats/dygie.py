@@ -15,7 +15,7 @@ def parse(record: Record, place: str) -> Document:
     tokens = TokenText(place)
     for sentence in record["sentences"]:
         tokens.add_sentence(sentence)
-    document = Document(tokens.text, place, record.get("doc_key"))
+    document = Document(tokens.text, place, record.get("doc_key"), has_entities="ner" in record)
     for first, last, label in chain.from_iterable(record.get("ner", ())):
         document.entities.append(tokens.span(first, last + 1, label))
     if "events" in record:

@@ -73,7 +73,7 @@ def _document(record: Any, place: str, options: ReadOptions) -> Document:
     if not isinstance(record, dict):
         raise EventDetError(f'{place}: {record!r:.40} is not a record. Write {{"text": "..."}}.')
     if not options.labelled and find_field(record, options.text_field):
-        return from_fields(record, place, options)
+        return spans.parse_unlabelled(record, place, options)
     matching = (name for name, module in LAYOUTS.items() if module.matches(record))
     layout: str = options.format or next(matching, "jsonl")
     try:

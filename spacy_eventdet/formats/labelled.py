@@ -44,7 +44,9 @@ def read_labelled(
         raise EventDetError(f"{path} has no labelled documents. Check the path and the format.")
     if options.types:
         _select_types(documents, options.types, account)
+    corpus_has_entities = any(document.entities for document in documents)
     for document in documents:
+        document.has_entities |= corpus_has_entities
         doc = document.to_doc(nlp, spans_key)
         account.add(document, doc, spans_key)
         yield doc

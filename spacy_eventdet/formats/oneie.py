@@ -23,4 +23,6 @@ def parse(record: Record, place: str) -> Document:
     ]
     fields = {"doc_id": record["doc_id"]} if "doc_id" in record else {}
     id_ = record.get("sent_id", record.get("wnd_id"))
-    return Document(tokens.text, place, id_, fields, triggers, entities=entities)
+    document = Document(tokens.text, place, id_, fields, triggers, entities=entities)
+    document.has_entities = "entity_mentions" in record
+    return document

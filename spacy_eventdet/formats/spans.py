@@ -1,6 +1,7 @@
 """Records with character spans: our own, Prodigy's and doccano's."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from ..errors import EventDetError
@@ -28,13 +29,25 @@ def parse(record: Record, place: str, options: ReadOptions) -> Document:
     fields.pop("tokens", None)
     name = find_field(fields, "spans")
     spans = fields.pop(name) if name else _pop_doccano_spans(document)
-    entities = fields.pop("entities") if _is_span_list(fields.get("entities")) else []
+    document.has_entities = _is_span_list(fields.get("entities"))
+    entities = fields.pop("entities") if document.has_entities else []
     mentions = [_mention(span, place) for span in [*(spans or ()), *entities]]
     found = [located.span for located in locate(document.text, mentions)]
     if spans is not None:
         document.triggers = found[: len(spans)]
     document.entities = found[len(spans or ()) :]
     document.keep_as_triggers(options.types)
+    return document
+
+
+def parse_unlabelled(record: Record, place: str, options: ReadOptions) -> Document:
+    """Every field is carried through. "entities" is also input, if it holds spans of the text."""
+    document = from_fields(record, place, options)
+    if _is_span_list(spans := document.fields.get("entities")):
+        with suppress(EventDetError):
+            mentions = [_mention(span, place) for span in spans]  # type: ignore[union-attr]
+            document.entities = [located.span for located in locate(document.text, mentions)]
+            document.has_entities = True
     return document
 
 

@@ -113,6 +113,9 @@ def _document(path: Path, event_types: set[str], options: ReadOptions) -> Docume
             document.entities.append(span)
             if span.label in event_types:
                 document.notes.append(("read as entities, since no E line points to them", span))
+    # In labelled data, a .ann file may hold triggers alone.
+    given = (".a1",) if options.labelled else (".a1", ".ann")
+    document.has_entities = any(path.with_suffix(ending).exists() for ending in given)
     if path.with_suffix(".ann").exists() or path.with_suffix(".a2").exists():
         document.triggers = triggers
         # brat makes an empty .ann file for each text; a shared task's .a2 file is deliberate.

@@ -2,18 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
-import numpy
 from thinc.api import Dropout, Linear, Model, Relu, chain
 from thinc.types import Floats2d, Ragged
 
 from .context import add_sentence_mean, convolution
 from .embed import embed_forms, embed_words
 from .tagger import use_numpy_blas
-from .types import Array, Encoder
+from .types import Encoder
 from .windows import with_windows
-from .words import Words
-
-_MAX_WINDOW_WORDS = 256
 
 
 def build_fast_encoder(
@@ -38,11 +34,7 @@ def build_fast_encoder(
     context.insert(len(context) // 2, add_sentence_mean(width))
     unwrap: Model = Model("unwrap", _unwrap, dims={"nO": width})
     network: Model = chain(embed_words(forms, width), *context, unwrap)
-    return use_numpy_blas(with_windows(network, _count_words))
-
-
-def _count_words(network: Model, words: Words) -> tuple[Array, int]:
-    return numpy.ones(len(words.ids), dtype=int), _MAX_WINDOW_WORDS
+    return use_numpy_blas(with_windows(network))
 
 
 def _unwrap(model: Model, X: Ragged, is_train: bool) -> tuple[Floats2d, Callable]:

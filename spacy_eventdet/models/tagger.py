@@ -10,6 +10,7 @@ from thinc.api import Dropout, Linear, Model, NumpyOps, zero_init
 from thinc.types import Floats2d
 
 from .types import Array, Encoder, Tagger
+from .words import split_by_doc
 
 _ROWS_PER_CHUNK = 1024
 # Most words are no trigger. A new head starts out knowing that.
@@ -79,7 +80,8 @@ def _init(tagger: Tagger, X: list[Doc] | None = None, Y: Any = None) -> None:
     """Initialise the encoder. The head waits for `add_head`, which knows the tags."""
     encoder = tagger.get_ref("tok2vec").initialize(X=X)
     # Not every encoder knows its width: spacy-transformers' listener does not.
-    tagger.get_ref("head").set_dim("nI", encoder.predict(X)[0].shape[1])
+    width = encoder.maybe_get_dim("nO") or encoder.predict(X)[0].shape[1]
+    tagger.get_ref("head").set_dim("nI", width)
 
 
 def _forward(tagger: Tagger, docs: list[Doc], is_train: bool) -> tuple[Floats2d, Callable]:
@@ -92,8 +94,7 @@ def _forward(tagger: Tagger, docs: list[Doc], is_train: bool) -> tuple[Floats2d,
     def backprop(d_logits: Floats2d) -> list[Doc]:
         d_vectors = tagger.ops.xp.zeros_like(vectors)
         d_vectors[rows] = backprop_dropout(backprop_head(d_logits))
-        bounds = numpy.cumsum([len(doc) for doc in docs[:-1]], dtype=int).tolist()
-        return backprop_encoder(tagger.ops.xp.split(d_vectors, bounds))
+        return backprop_encoder(split_by_doc(d_vectors, docs))
 
     return logits, backprop
 

@@ -15,6 +15,7 @@ from .words import Words, ranges, read_words
 
 # Bounds the network's working memory, and keeps it near the processor's cache.
 _WORDS_PER_PASS = 2048
+_MAX_WINDOW_WORDS = 256
 
 
 @dataclass
@@ -50,8 +51,13 @@ def plan_windows(lengths: Array, sizes: Array, limit: int) -> Windows:
     return Windows(*numpy.concatenate(parts).T)
 
 
+def _count_words(network: Model, words: Words) -> tuple[Array, int]:
+    return numpy.ones(len(words.ids), dtype=int), _MAX_WINDOW_WORDS
+
+
 def with_windows(
-    network: Model[Words, Floats2d], measure: Callable[[Any, Words], tuple[Array, int]]
+    network: Model[Words, Floats2d],
+    measure: Callable[[Any, Words], tuple[Array, int]] = _count_words,
 ) -> Encoder:
     """An encoder from a network that gives one row a word. Whitespace tokens get zeros.
 

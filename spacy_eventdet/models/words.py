@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate, pairwise
 
 import numpy
 from spacy.attrs import IS_SPACE, ORTH, SPACY
@@ -74,6 +75,19 @@ def sentence_starts(doc: Doc) -> Array:
     """The index of the first token of each sentence that the encoders see."""
     words, tokens = read_words([doc])
     return tokens[numpy.cumsum(words.lengths) - words.lengths]
+
+
+def neighbours(words: Words, window: int) -> Array:
+    """The ids of the words at -window ... +window; past a sentence's edge, one past the last id."""
+    places = numpy.arange(len(words.ids))[:, None] + numpy.arange(-window, window + 1)
+    ends = numpy.cumsum(words.lengths).repeat(words.lengths)[:, None]
+    is_inside = (places < ends) & (places >= ends - words.lengths.repeat(words.lengths)[:, None])
+    return numpy.where(is_inside, words.ids.take(places, mode="clip"), len(words.forms))
+
+
+def split_by_doc(rows: Array, docs: Sequence[Doc]) -> list[Array]:
+    """One row a token, cut into an array for each Doc."""
+    return [rows[start:end] for start, end in pairwise(accumulate(map(len, docs), initial=0))]
 
 
 def ranges(starts: Array, lengths: Array) -> Array:

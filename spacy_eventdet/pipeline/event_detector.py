@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +22,9 @@ from ..loading import resolve_optimizer_variables
 from ..lookup import WordLookup
 from ..models.calibration import UNCALIBRATED, calibrate
 from ..models.embed import fill_piece_tables
-from ..models.tagger import add_head, predict_in_chunks, remove_head
+from ..models.tagger import add_head, build_tagger, predict_in_chunks, remove_head
 from ..models.tags import Candidates, count_tags, decode_tags
-from ..models.types import Array, Tagger
+from ..models.types import Array, Encoder, Tagger
 from ..objectives.gold import gold_tags
 from ..objectives.losses import cross_entropy
 from ..objectives.supervised import Objective, supervised
@@ -202,11 +201,17 @@ class EventDetector(TrainablePipe):
         labels: list[str] | None = None,
     ) -> None:
         """Get ready to train. Weights are kept, except a head that has other types."""
-        validate_get_examples(get_examples, "EventDetector.initialize")
+        examples = list(get_examples())
+        validate_get_examples(lambda: examples, "EventDetector.initialize")
         if nlp is not None:
             resolve_optimizer_variables(nlp)
-        gold = [eg.y for eg in get_examples() if self.spans_key in eg.y.spans]
+        gold = [eg.y for eg in examples if self.spans_key in eg.y.spans]
         found = {span.label_ for doc in gold for span in doc.spans[self.spans_key]}
+        # A shipped encoder can also be the context of a larger representation.
+        encoder, base = self.model.get_ref("tok2vec"), self._to_load
+        context = encoder.maybe_get_ref("context") if "context" in encoder.ref_names else None
+        if context is not None:
+            self._to_load = None
         old = set(self.labels)
         new = set(labels or (found | old if self._has_added_labels else found or old))
         if not self._is_trained:
@@ -215,8 +220,10 @@ class EventDetector(TrainablePipe):
                     f"'{self.name}' has no event types to learn: give it examples with triggers "
                     f'in doc.spans["{self.spans_key}"], or set pretrained = "general".'
                 )
-            sample = [eg.x for eg in islice(get_examples(), 10) if len(eg.x)]
+            sample = [eg.x for eg in examples[:10] if len(eg.x)]
             self.model.initialize(X=sample or [Doc(self.vocab, words=["word"])])
+            if context is not None and base is not None:
+                _load_shipped_encoder(base, context)
         if self._is_trained and new != old:
             util.logger.warning(
                 "'%s' keeps its encoder, but replaces its head of %d types by a new one of %d.",
@@ -358,6 +365,12 @@ class EventDetector(TrainablePipe):
                     + ": `eventdet types` lists them."
                 )
         return set(self.types) | other
+
+
+def _load_shipped_encoder(name: str, encoder: Encoder) -> None:
+    tagger = build_tagger(encoder)
+    tagger.from_disk(find_shipped(name, tagger) / "model")
+    fill_piece_tables(tagger)
 
 
 def _untrained(labels: list[str]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain, pairwise, tee
 from pathlib import Path
 from typing import Any
 
@@ -16,21 +16,36 @@ from ..events import EVENTS_KEY, Trigger, get_discontinuous, get_triggers, set_g
 from ..formats import read_labelled
 from ..formats.files import walk
 from ..models.words import sentence_starts
+from ..pipeline.event_detector import EventDetector
+from .annotation import annotate, finished_components, make_example
 
 Corpus = Callable[[Language], Iterator[Example]]
 
 
 def create_corpus(
-    path: Path | list[Path] | None, spans_key: str = EVENTS_KEY, sentences: bool = False
+    path: Path | list[Path] | None,
+    spans_key: str = EVENTS_KEY,
+    sentences: bool = False,
+    annotate: bool = False,
 ) -> Corpus:
     """Examples from files or folders in any supported format.
 
     sentences: One example a sentence, so that batches are even and well shuffled.
+    annotate: Run the frozen and rule-based components before the detector on each example, once.
+        spaCy's `annotating_components` would run them again at every step.
     """
     if path is None:
         raise EventDetError("A corpus has no path: set --paths.train and --paths.dev.")
     paths = path if isinstance(path, list) else [path]
-    return partial(_read_examples, [Path(path) for path in paths], spans_key, sentences)
+    read = partial(_read_examples, [Path(path) for path in paths], spans_key, sentences)
+    return partial(_annotated, read) if annotate else read
+
+
+def _annotated(read: Corpus, nlp: Language) -> Iterator[Example]:
+    detector = next((c for _, c in nlp.components if isinstance(c, EventDetector)), None)
+    examples, copies = tee(read(nlp))
+    docs = annotate(finished_components(nlp, detector), (eg.x for eg in copies))
+    return (Example(doc, eg.y) for doc, eg in zip(docs, examples, strict=True))
 
 
 def _read_examples(
@@ -39,7 +54,7 @@ def _read_examples(
     for path in paths:
         for doc in _read_gold(path, nlp, spans_key):
             for gold in split_sentences(doc, spans_key) if sentences else [doc]:
-                yield Example(nlp.make_doc(gold.text), gold)
+                yield make_example(nlp, gold)
 
 
 def _read_gold(path: Path, nlp: Language, spans_key: str) -> Iterator[Doc]:

@@ -4,7 +4,7 @@ spaCy's loop knows nothing of unlabelled text, and runs no annotating component 
 """
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -16,6 +16,7 @@ from spacy.tokens import Doc
 from spacy.util import minibatch, resolve_dot_names
 
 from ..errors import EventDetError
+from ..events import KNOWLEDGE_KEY
 from ..formats import ReadOptions
 from ..objectives.ekd import EKD, EKDSettings
 from ..objectives.gold import gold_tags
@@ -23,6 +24,7 @@ from ..objectives.marker_warmup import warm_up_markers
 from ..objectives.relatives import RelatedWords
 from ..pipeline.event_detector import EventDetector
 from ..pipeline.marks import find_knowledge
+from .annotation import annotate, finished_components
 from .unlabelled import DEFAULT_MAX_WORDS, sample_passages, to_sentences
 
 # Sentences are sorted by length within this many, so that a transformer's batch needs no padding.
@@ -88,7 +90,11 @@ class EKDCallback:
         config = nlp.config.interpolate()
         training = config["training"]
         _check(nlp, detector, training["max_steps"])
-        mark = partial(_annotate, _annotators(nlp))
+        knowledge: Any = find_knowledge(nlp)
+        # What `trigger_knowledge` may read, and then what else the detector may read.
+        first = [*finished_components(nlp, knowledge), knowledge]
+        rest = [c for c in finished_components(nlp, detector) if c not in first]
+        mark = partial(_mark, first + rest)
         seed = training["seed"] or 0
         passages = sample_passages(
             self.paths, max_words=self.max_words, seed=seed, options=self.options
@@ -100,7 +106,6 @@ class EKDCallback:
             (corpus,) = resolve_dot_names(config, [training["train_corpus"]])
             examples = list(corpus(nlp))
             gold = gold_tags(examples, detector.spans_key, detector.labels)
-            knowledge: Any = find_knowledge(nlp)
             related = RelatedWords(knowledge.relatives, mark([eg.x for eg in examples]), gold)
         if self.settings.markers:
             batches = iter(partial(draw, _WARMUP_BATCH_TOKENS), None)
@@ -127,24 +132,11 @@ def _check(nlp: Language, detector: EventDetector, max_steps: int) -> None:
         raise EventDetError("EKD's schedule needs the length of training: set training.max_steps.")
 
 
-def _annotators(nlp: Language) -> list[Any]:
-    """`trigger_knowledge`, after the finished components whose output it may read."""
-    knowledge = find_knowledge(nlp)
-    frozen = nlp.config["training"]["frozen_components"]
-    annotators = []
-    for name, component in nlp.components:
-        if component is knowledge:
-            break
-        is_finished = name in frozen or not getattr(component, "is_trainable", False)
-        if is_finished and name not in nlp.disabled:
-            annotators.append(component)
-    return [*annotators, knowledge]
-
-
-def _annotate(annotators: list[Any], docs: Iterable[Doc]) -> list[Doc]:
-    for annotator in annotators:
-        docs = annotator.pipe(docs) if hasattr(annotator, "pipe") else map(annotator, docs)
-    return list(docs)
+def _mark(annotators: list[Any], docs: list[Doc]) -> list[Doc]:
+    """Labelled Docs come round every epoch, and are marked the first time."""
+    marked = annotate(annotators, [doc for doc in docs if KNOWLEDGE_KEY not in doc.spans])
+    is_marked = [KNOWLEDGE_KEY in doc.spans for doc in docs]
+    return [doc if done else next(marked) for doc, done in zip(docs, is_marked, strict=True)]
 
 
 def _endless_sentences(nlp: Language, passages: list[str], rng: random.Random) -> Iterator[Doc]:

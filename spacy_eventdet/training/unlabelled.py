@@ -31,7 +31,7 @@ def sample_passages(
     rng = random.Random(seed)
     kept: list[tuple[float, int, str]] = []  # a heap: the lowest lot is the first to go
     total = 0
-    for passage in _passages(paths, options):
+    for passage in read_passages(paths, options):
         lot = rng.random()
         if total < max_words or lot > kept[0][0]:
             # A run with no spaces must count too, or the budget would not bound memory.
@@ -54,7 +54,7 @@ def to_sentences(nlp: Language, passages: Iterable[str]) -> Iterator[Doc]:
             yield Doc(nlp.vocab, [t.text for t in tokens], [bool(t.whitespace_) for t in tokens])
 
 
-def _passages(paths: list[Path], options: ReadOptions | None) -> Iterator[str]:
+def read_passages(paths: list[Path], options: ReadOptions | None) -> Iterator[str]:
     for path in paths:
         for text in read_texts(path, options):
             for paragraph in _PARAGRAPH_BREAK.split(text):

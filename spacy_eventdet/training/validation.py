@@ -14,7 +14,6 @@ import numpy
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.training import Example
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import DIR_MODEL_BEST, train
 from thinc.api import Config
@@ -24,6 +23,7 @@ from ..events import EVENTS_KEY
 from ..formats import docbin
 from ..loading import get_detector, resolve_optimizer_variables
 from ..scoring import score_triggers
+from .annotation import make_example
 from .corpus import split_sentences
 from .tuning import HeldOut, fit_tuning, hold_out
 
@@ -165,7 +165,7 @@ def _flatten(groups: Iterable[list[Doc]]) -> list[Doc]:
 
 
 def _hold_out(nlp: Language, docs: list[Doc]) -> list[HeldOut]:
-    examples = (Example(nlp.make_doc(doc.text), doc) for doc in docs)
+    examples = (make_example(nlp, doc) for doc in docs)
     return list(hold_out(nlp, get_detector(nlp), examples))
 
 

@@ -1,0 +1,56 @@
+"""What other components must have put on a Doc. No feature runs without its annotation."""
+
+import numpy
+from spacy.attrs import HEAD, TAG
+from spacy.tokens import Doc
+from spacy.util import filter_spans
+
+from ...errors import EventDetError
+from ..types import Array
+
+_IN_TRAINING = (
+    "In training it must also be in frozen_components, and the training corpus needs "
+    "annotate = true."
+)
+
+
+def read_tags(doc: Doc) -> Array:
+    _require(doc, "TAG", "The POS feature needs a tagger, such as en_core_web_sm's,")
+    return doc.to_array(TAG)
+
+
+def read_heads(doc: Doc) -> Array:
+    """The index of each token's head."""
+    _require(doc, "DEP", "The distance feature needs a parser, such as en_core_web_sm's,")
+    return numpy.arange(len(doc)) + doc.to_array(HEAD).view("int64")
+
+
+def read_entities(doc: Doc, spans_key: str | None) -> Array:
+    """For each token: the number, from 1, of the entity that it is in, and its label's hash."""
+    if spans_key is not None and spans_key in doc.spans:
+        spans = list(doc.spans[spans_key])
+    else:
+        group = f'doc.spans["{spans_key}"] or ' if spans_key else ""
+        _require(
+            doc,
+            "ENT_IOB",
+            f"This model needs entities, in {group}doc.ents. Give them with the text (.a1 files, "
+            'or an "entities" list in JSONL). Raw text, also that for EKD, needs an entity_ruler, '
+            "span_ruler or ner",
+        )
+        spans = list(doc.ents)
+    entities = numpy.zeros((len(doc), 2), dtype="uint64")
+    # Where entities overlap, a token belongs to the longest.
+    longest = filter_spans(spans)
+    for number, span in enumerate([*spans, *longest], 1):
+        entities[span.start : span.end] = numpy.array([number, span.label], dtype="uint64")
+    return entities
+
+
+def _require(doc: Doc, attribute: str, need: str) -> None:
+    # A tagger or parser leaves a Doc with no words as it is.
+    if not doc.has_annotation(attribute) and not doc.text.isspace():
+        raise EventDetError(
+            f"{need} before the detector in the pipeline: {doc.text[:40]!r} has not been through "
+            f"one. {_IN_TRAINING}"
+        )
