@@ -17,6 +17,7 @@ from .words import Words, ranges, read_words
 _WORDS_PER_PASS = 2048
 # How many words' vectors `predict_words` holds at once.
 _WORDS_PER_PART = 16_384
+_MAX_WINDOW_WORDS = 256
 
 
 @dataclass
@@ -67,8 +68,13 @@ def plan_windows(lengths: Array, sizes: Array, limit: int) -> Windows:
     return Windows(*numpy.concatenate(parts).T)
 
 
+def _count_words(network: Model, words: Words) -> tuple[Array, int]:
+    return numpy.ones(len(words.ids), dtype=int), _MAX_WINDOW_WORDS
+
+
 def with_windows(
-    network: Model[Words, Floats2d], measure: Callable[[Any, Words], tuple[Array, int]]
+    network: Model[Words, Floats2d],
+    measure: Callable[[Any, Words], tuple[Array, int]] = _count_words,
 ) -> Encoder:
     """An encoder from a network that gives one row a word. Whitespace tokens get zeros.
 
