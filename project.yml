@@ -21,6 +21,12 @@ vars:
   ace_split: "corpora/ace2005/split.csv"
   ace_unlabelled: "corpora/unlabelled/wikinews.jsonl.gz"
   ace_transformer: "google-bert/bert-large-uncased"
+  # The `mlee` workflow: the corpus's three parts, raw biomedical text, and the 19 types that papers score.
+  mlee_train: "corpora/mlee/train"
+  mlee_devel: "corpora/mlee/devel"
+  mlee_test: "corpora/mlee/test"
+  pubmed: "corpora/unlabelled/pubmed.jsonl.gz"
+  mlee_types: "Binding,Blood_vessel_development,Breakdown,Catabolism,Cell_proliferation,Death,Dephosphorylation,Development,Gene_expression,Growth,Localization,Negative_regulation,Phosphorylation,Planned_process,Positive_regulation,Regulation,Remodeling,Synthesis,Transcription"
 
 directories: ["corpus", "training", "metrics"]
 
@@ -40,6 +46,8 @@ workflows:
   ace: [convert-ace, train-ace, evaluate-ace]
   wordnet: [build-wordnet]
   general: [build-pieces, train-roberta, train-minilm, distill-general]
+  biomedical: [train-cancer-genetics, distill-biomedical]
+  mlee: [convert-mlee, train-vectors, train-topics, train-mlee-entities, train-cancer-genetics, compare-mlee]
   benchmark: [train-stock-ner, compare]
 
 commands:
@@ -154,6 +162,68 @@ commands:
       - "python -m spacy_eventdet.training.export training/general spacy_eventdet/pretrained/general"
     deps: ["training/roberta/model-last", "training/minilm/model-last", "spacy_eventdet/pretrained/pieces/table"]
     outputs: ["spacy_eventdet/pretrained/general/model"]
+
+  - name: "train-cancer-genetics"
+    help: "Train the teacher of `biomedical`: RoBERTa-base, on Cancer Genetics"
+    script:
+      - >-
+        python -m spacy train configs/teacher.cfg --output training/cg-teacher --gpu-id ${vars.gpu_id}
+        --paths.train '${vars.corpora}/cancer-genetics/train'
+        --paths.dev '${vars.corpora}/cancer-genetics/devel'
+        --training.batcher.size 480 --training.max_steps 900 --training.eval_frequency 900
+        --training.optimizer.learn_rate.initial_rate 0.0015
+    deps: ["configs/teacher.cfg", "${vars.corpora}/cancer-genetics"]
+    outputs: ["training/cg-teacher/model-last"]
+
+  - name: "distill-biomedical"
+    help: "Distil that teacher on PubMed text, and ship the result as `biomedical`"
+    script:
+      - >-
+        python -m spacy_eventdet.cli distill training/cg-teacher/model-last '${vars.pubmed}'
+        --gold '${vars.corpora}/cancer-genetics/train' --dev '${vars.corpora}/cancer-genetics/devel'
+        --max-words 1200000 --output training/biomedical --overwrite --gpu-id ${vars.gpu_id}
+      - "python -m spacy_eventdet.training.export training/biomedical spacy_eventdet/pretrained/biomedical"
+    deps: ["training/cg-teacher/model-last"]
+    outputs: ["spacy_eventdet/pretrained/biomedical/model"]
+
+  - name: "convert-mlee"
+    help: "Convert MLEE's three parts, with their entities"
+    script:
+      - "python -m spacy_eventdet.cli convert '${vars.mlee_train}' training/mlee/data/train.spacy --types ${vars.mlee_types}"
+      - "python -m spacy_eventdet.cli convert '${vars.mlee_devel}' training/mlee/data/devel.spacy --types ${vars.mlee_types}"
+      - "python -m spacy_eventdet.cli convert '${vars.mlee_test}' training/mlee/test.spacy --types ${vars.mlee_types}"
+    outputs: ["training/mlee/data", "training/mlee/test.spacy"]
+    no_skip: true
+
+  - name: "train-vectors"
+    help: "Train dependency-based word vectors (knowledge extra, and en_core_web_sm)"
+    script:
+      - "python -m spacy_eventdet.cli vectors '${vars.pubmed}' '${vars.mlee_train}' --output training/mlee/vectors.bin --overwrite"
+    deps: ["${vars.pubmed}"]
+    outputs: ["training/mlee/vectors.bin"]
+
+  - name: "train-topics"
+    help: "Train the LDA topics (knowledge extra)"
+    script:
+      - "python -m spacy_eventdet.cli topics '${vars.pubmed}' '${vars.mlee_train}' --output training/mlee/topics.bin --overwrite"
+    deps: ["${vars.pubmed}"]
+    outputs: ["training/mlee/topics.bin"]
+
+  - name: "train-mlee-entities"
+    help: "Train spaCy's ner on MLEE's entities, to find them in EKD's raw text"
+    script:
+      - >-
+        python benchmarks/stock.py training/mlee/data/train.spacy training/mlee/data/devel.spacy
+        training/mlee/entities --spans-key entities --max-steps 1000 --gpu-id ${vars.gpu_id}
+    deps: ["${vars.mlee_train}"]
+    outputs: ["training/mlee/entities/model-best"]
+
+  - name: "compare-mlee"
+    help: "Train and score each row of the MLEE table (transformers extra)"
+    script:
+      - "python benchmarks/mlee.py training/mlee '${vars.pubmed}' training/cg-teacher/model-last --gpu-id ${vars.gpu_id}"
+    deps: ["training/mlee/vectors.bin", "training/mlee/topics.bin", "training/cg-teacher/model-last"]
+    no_skip: true
 
   - name: "train-stock-ner"
     help: "Train spaCy's own ner on MAVEN, as a peer"

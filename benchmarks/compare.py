@@ -18,7 +18,7 @@ import srsly
 import typer
 from spacy.language import Language
 from spacy.tokens import Doc
-from stock import untrained_pipeline
+from stock import entities, untrained_pipeline
 
 from spacy_eventdet.events import Trigger, get_triggers
 from spacy_eventdet.formats import read_labelled, read_texts
@@ -39,10 +39,6 @@ class System:
     read: Callable[[Doc], object]
     triggers: Callable[[Doc], set[Trigger]] | None = None
     command: list[str] | None = None
-
-
-def entities(doc: Doc) -> set[Trigger]:
-    return {Trigger(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents}
 
 
 def accuracy(system: System, dev: list[Doc], counts: dict) -> list[str]:

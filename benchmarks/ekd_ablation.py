@@ -5,17 +5,15 @@ labelled steps, is scored at its last step, and has its threshold tuned on dev. 
 kept in FOLDER, so the command can be stopped and run again.
 """
 
-import io
 import random
+from functools import partial
 from pathlib import Path
-from statistics import mean, stdev
 from typing import Any
 
 import spacy
 import srsly
 import typer
-from spacy.training.initialize import init_nlp
-from spacy.training.loop import train
+from runs import kept, percent, train_to_last_step
 
 from spacy_eventdet.formats import read_labelled
 from spacy_eventdet.loading import get_detector
@@ -50,23 +48,16 @@ def run(config: str, folder: Path, dev: Path, seed: int, ekd: dict | None) -> di
         "system.seed": seed,
         # The shipped model has seen these labels.
         "components.event_detector.pretrained": None,
-        "training.patience": 0,
-        "training.eval_frequency": 10**9,
         **{f"training.before_update.{name}": value for name, value in (ekd or {}).items()},
     }
-    nlp = init_nlp(spacy.util.load_config(find_config(config), overrides=overrides))
-    train(nlp, stdout=io.StringIO())
+    nlp = train_to_last_step(spacy.util.load_config(find_config(config), overrides=overrides))
     tune(nlp, get_detector(nlp), create_corpus(dev)(nlp))
     return Evaluation(nlp, read_labelled(dev, nlp)).scores()
 
 
 def print_row(name: str, runs: list[dict[str, Any]]) -> None:
     columns = [[s["f"] for s in runs], *([s["per_frequency"][b]["f"] for s in runs] for b in BANDS)]
-    cells = [
-        f"{100 * mean(values):.1f}" + (f" ± {100 * stdev(values):.1f}" if len(runs) > 1 else "")
-        for values in columns
-    ]
-    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    print(f"| {name} | {' | '.join(map(percent, columns))} |", flush=True)
 
 
 def main(maven: Path, folder: Path, config: str = "fast") -> None:
@@ -83,12 +74,8 @@ def main(maven: Path, folder: Path, config: str = "fast") -> None:
     for name, (n_seeds, ekd) in ROWS.items():
         if ekd and ekd.items() <= defaults.items():
             continue
-        runs = []
-        for seed in range(n_seeds):
-            file = folder / f"{name}, seed {seed}.json"
-            if not file.exists():
-                srsly.write_json(file, run(config, folder, maven / "dev.jsonl", seed, ekd))
-            runs.append(srsly.read_json(file))
+        one = partial(run, config, folder, maven / "dev.jsonl", ekd=ekd)
+        runs = [kept(folder / f"{name}, seed {n}.json", partial(one, n)) for n in range(n_seeds)]
         if ekd is None:
             print_row("Word look-up", [runs[0]["lookup"]])
         print_row(name, runs)

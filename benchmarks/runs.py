@@ -1,7 +1,7 @@
 """What the training benchmarks share: one run, results kept on disk, and table cells."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
@@ -9,9 +9,15 @@ from typing import Any
 import spacy
 import srsly
 from spacy.language import Language
+from spacy.tokens import Doc
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 from thinc.api import Config
+
+from spacy_eventdet.events import Trigger, get_discontinuous, get_triggers
+from spacy_eventdet.formats import read_labelled
+from spacy_eventdet.lookup import WordLookup
+from spacy_eventdet.scoring import score_triggers
 
 
 def train_to_last_step(config: Config, gpu_id: int = -1) -> Language:
@@ -22,6 +28,19 @@ def train_to_last_step(config: Config, gpu_id: int = -1) -> Language:
     nlp = init_nlp(config, use_gpu=gpu_id)
     train(nlp, use_gpu=gpu_id, stdout=io.StringIO())
     return nlp
+
+
+def score_finder(find: Callable[[Doc], set[Trigger]], gold: Iterable[Doc]) -> dict[str, Any]:
+    """Scores for a peer, which is no `event_detector`."""
+    return score_triggers(
+        (doc.text, find(doc), get_triggers(doc), get_discontinuous(doc)) for doc in gold
+    )
+
+
+def score_lookup(train: Path, scored: Path) -> dict[str, Any]:
+    nlp = spacy.blank("en")
+    lookup = WordLookup.train(read_labelled(train, nlp))
+    return score_finder(lookup.find, read_labelled(scored, nlp))
 
 
 def kept(file: Path, compute: Callable[[], Any]) -> Any:

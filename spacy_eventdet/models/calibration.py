@@ -8,6 +8,8 @@ from .types import Array
 
 # Slope and intercept on the log-odds (Platt scaling).
 UNCALIBRATED = (1.0, 0.0)
+# Until there is held-out data to fit them on.
+DEFAULT_TUNING = {"calibration": list(UNCALIBRATED), "threshold": 0.35}
 # Keeps the fit sane on a few dozen candidates, or when all of them are right.
 _PRIOR_STRENGTH = 2.0
 

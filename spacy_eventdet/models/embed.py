@@ -9,6 +9,7 @@ from thinc.api import Model
 from thinc.types import Floats2d, Ragged
 
 from .pieces import N_SUFFIXES, SHIPPED_TABLE, PieceTable
+from .prefixes import add_prefix_vectors
 from .types import Array
 from .words import CACHED_WORDS, Words
 
@@ -16,6 +17,8 @@ _SUFFIX_WIDTH = 16
 _UNTOLD, _LOWER, _TITLE, _UPPER = range(4)
 # In training, this share of sentences hides its case, so that headlines come as no surprise.
 _HIDE_CASE = 0.25
+# The convolutions' only dropout is on their input, at this share of the rate.
+_WORD_DROPOUT = 0.4
 # In running text far more of the longer words than this are in lower case.
 _MIN_LOWER_SHARE = 0.25
 
@@ -33,14 +36,15 @@ def embed_forms(tuned_width: int) -> Model[list[str], Floats2d]:
 
 
 def embed_words(forms: Model[list[str], Floats2d], width: int) -> Model[Words, Ragged]:
-    """Run `forms` once for each distinct spelling, and add a vector for each word's case."""
+    """Run `forms` once for each distinct spelling, and add vectors for a word's prefix and case."""
     return Model(
         f"embed_words({forms.name})",
         _embed_words,
         init=_init_words,
         layers=[forms],
         dims={"nO": width},
-        params={"cases": None},
+        params={"cases": None, "prefixes": None},
+        attrs={"prefix_rows": {}, "dropout_rate": 0.0},
     )
 
 
@@ -97,13 +101,21 @@ def _init_words(model: Model, X: Any = None, Y: Any = None) -> None:
 def _embed_words(model: Model, words: Words, is_train: bool) -> tuple[Ragged, Callable]:
     ops = model.ops
     per_form, backprop_forms = model.layers[0](words.forms, is_train)
+    backprop_prefixes = add_prefix_vectors(model, words.forms, per_form, is_train)
     ids, cases = ops.asarray1i(words.ids), ops.asarray1i(_cases(words, is_train))
     output = per_form[ids]
     output += model.get_param("cases")[cases]
+    kept = None
+    if is_train:
+        kept = ops.get_dropout_mask(output.shape, _WORD_DROPOUT * model.attrs["dropout_rate"])
+        output *= kept
 
     def backprop(d_output: Ragged) -> None:
-        model.inc_grad("cases", _sum_rows(model, d_output.data, cases, _UPPER + 1))
-        backprop_forms(_sum_rows(model, d_output.data, ids, len(per_form)))
+        d_words: Array = d_output.data if kept is None else d_output.data * kept
+        model.inc_grad("cases", _sum_rows(model, d_words, cases, _UPPER + 1))
+        d_per_form = _sum_rows(model, d_words, ids, len(per_form))
+        backprop_prefixes(d_per_form)
+        backprop_forms(d_per_form)
 
     return Ragged(output, ops.asarray1i(words.lengths)), backprop
 

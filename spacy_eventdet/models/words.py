@@ -17,6 +17,7 @@ BEGIN_MARKER, END_MARKER, MASK = RESERVED = ("<B-TRI>", "<E-TRI>", "<MASK>")
 
 CACHED_WORDS = 50_000
 _MAX_CHARACTERS = 48
+_PREFIX_LETTERS = 6
 _PLAIN_PUNCTUATION = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n|[\f\u2029]")
 _ORDINARY, _FULL_STOP, _CLOSING, _SPACE, _PARAGRAPH = range(5)
@@ -75,6 +76,11 @@ def sentence_starts(doc: Doc) -> Array:
     """The index of the first token of each sentence that the encoders see."""
     words, tokens = read_words([doc])
     return tokens[numpy.cumsum(words.lengths) - words.lengths]
+
+
+def prefix(form: str) -> str:
+    """What "attenuates" and "Attenuated" share."""
+    return form[:_PREFIX_LETTERS].lower()
 
 
 def neighbours(words: Words, window: int) -> Array:

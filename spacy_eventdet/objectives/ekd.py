@@ -1,7 +1,7 @@
 """Enrichment Knowledge Distillation (Tong et al., 2020): one model is teacher and student."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy
@@ -37,9 +37,11 @@ class EKDSettings:
     temperature: float
     # Whether the teacher is told the gold tags of a marked word's WordNet relatives.
     relatives: bool
+    # Above 0, the teacher's weights are a moving average that keeps this share at each step.
+    teacher_decay: float = 0.0
 
     def __post_init__(self) -> None:
-        for name in "supervised_share", "mask_rate":
+        for name in "supervised_share", "mask_rate", "teacher_decay":
             if not 0 <= getattr(self, name) <= 1:
                 raise EventDetError(f"EKD's {name} is {getattr(self, name)}: give 0 to 1.")
         for name in "kl_weight", "unlabelled_ratio", "temperature":
@@ -58,6 +60,7 @@ class EKD:
     draw_unlabelled: Callable[[int], list[Doc]]
     related: RelatedWords | None = None
     step: int = 0
+    _averages: dict[tuple[int, str], Array] = field(default_factory=dict)
 
     def __call__(self, tagger: Tagger, docs: list[Doc], gold: Array) -> dict[str, float]:
         ceiling = 1.0
@@ -74,12 +77,23 @@ class EKD:
     def _unlabelled_loss(self, tagger: Tagger, docs: list[Doc]) -> float:
         """λ · KL(teacher on S+ ‖ student on S-)."""
         ops: Any = tagger.ops
-        teacher = self._teach(tagger, docs)
+        with tagger.use_params(self._average(tagger)):
+            teacher = self._teach(tagger, docs)
         weights = numpy.full(len(teacher), self.settings.kl_weight, dtype="float32")
         logits, backprop = tagger.begin_update(masked_view(docs, self.settings.mask_rate))
         loss, d_logits = kl_divergence(ops, ops.asarray(teacher), logits, ops.asarray(weights))
         backprop(d_logits)
         return loss
+
+    def _average(self, tagger: Tagger) -> dict[tuple[int, str], Array]:
+        """A teacher that follows each step feeds the student's errors straight back to it."""
+        if decay := self.settings.teacher_decay:
+            for node in tagger.walk():
+                for name in filter(node.has_param, node.param_names):
+                    weights: Array = node.get_param(name)
+                    average = self._averages.get((node.id, name), weights)
+                    self._averages[node.id, name] = decay * average + (1 - decay) * weights
+        return self._averages
 
     def _teach(self, tagger: Tagger, docs: list[Doc]) -> Array:
         """The teacher's probabilities. `predict` keeps no graph, so no gradient can flow."""

@@ -8,6 +8,7 @@ from spacy.tokens import Span
 from spacy.training import Example
 
 from ..errors import EventDetError
+from ..events import get_triggers
 from ..models.tags import encode_tags
 from ..models.types import Array
 
@@ -35,6 +36,12 @@ def _gold_spans(example: Example, spans_key: str, labels: Sequence[str]) -> list
             )
     if numpy.array_equal(predicted.to_array(ORTH), reference.to_array(ORTH)):
         return spans
+    if predicted.text == reference.text:
+        # A trigger that was widened to the reference's tokens may fit the predicted ones.
+        triggers = sorted(get_triggers(reference, spans_key))
+        return [
+            span for t in triggers if (span := predicted.char_span(*t, alignment_mode="expand"))
+        ]
     # spaCy's own span alignment would drop a trigger that lies inside a token.
     to_predicted = example.alignment.y2x
     aligned = ((to_predicted[span.start : span.end], span.label_) for span in spans)

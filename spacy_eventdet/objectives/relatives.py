@@ -4,7 +4,7 @@ A marker says only that a word can be a trigger. With "destroyed" labelled, the 
 be told what "destroying", "destruction" and "demolish" are likely to be.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
@@ -21,6 +21,8 @@ Tiers = Sequence[Sequence[str]]
 # same hypernym. More relatives have more say, up to a limit that leaves room for context.
 _TIER_WEIGHTS = (1.4, 0.7, 0.4, 0.2)
 _MAX_RELATIVES = 4
+# As a share of the errors of a guess that ignores the word.
+_MAX_ERRORS = 2 / 3
 _CACHED_SENSES = 20_000
 
 
@@ -29,13 +31,34 @@ class RelatedWords:
         """From marked Docs and their words' gold tags. `relatives` is `trigger_knowledge`'s."""
         self._relatives = relatives
         self._tags: list[Array] = []
+        # The text and tags of each lemma's marks.
+        self._uses: dict[tuple[str, ...], Counter[tuple[str, tuple]]] = defaultdict(Counter)
         self._index: dict[tuple[int, int, str], list[int]] = defaultdict(list)
         for span, start, end in _marks(docs):
             for tier, keys in enumerate(relatives(span)):
                 for key in keys:
                     self._index[end - start, tier, key].append(len(self._tags))
             self._tags.append(gold[start:end])
+            self._uses[tuple(relatives(span)[0])][span.text.lower(), tuple(gold[start:end])] += 1
         self._votes = lru_cache(_CACHED_SENSES)(self._count_votes)
+
+    def is_reliable(self) -> bool:
+        """Whether a lemma's other forms foretell a word's tags far better than chance does.
+
+        They do not where tense or context decides, as when only what really happened is an event.
+        """
+        overall = Counter[tuple]()
+        for uses in self._uses.values():
+            for (_, tags), count in uses.items():
+                overall[tags] += count
+        errors = chance_errors = 0.0
+        for uses in self._uses.values():
+            for (text, tags), count in uses.items():
+                others = [(own == tags, n) for (other, own), n in uses.items() if other != text]
+                if total := sum(n for _, n in others):
+                    errors += count * sum(n for same, n in others if not same) / total
+                    chance_errors += count * (1 - overall[tags] / len(self._tags))
+        return errors <= _MAX_ERRORS * chance_errors
 
     def advise(self, docs: list[Doc], probabilities: Array) -> Array:
         """The words' tag probabilities, each averaged with the tags of its labelled relatives."""

@@ -20,8 +20,9 @@ from ..errors import EventDetError
 from ..events import EVENTS_KEY, Event, get_triggers, set_events
 from ..loading import resolve_optimizer_variables
 from ..lookup import WordLookup
-from ..models.calibration import UNCALIBRATED, calibrate
+from ..models.calibration import DEFAULT_TUNING, calibrate
 from ..models.embed import fill_piece_tables
+from ..models.prefixes import learn_prefixes
 from ..models.tagger import add_head, build_tagger, predict_in_chunks, remove_head
 from ..models.tags import Candidates, count_tags, decode_tags
 from ..models.types import Array, Encoder, Tagger
@@ -33,9 +34,7 @@ from ..scoring import TriggerCounts, count_triggers
 from ..shipped import find_shipped, shipped_labels
 from .marks import OTHER_TYPE, Marks
 
-FORMAT_VERSION = 1
-
-_DEFAULT_THRESHOLD = 0.35
+FORMAT_VERSION = 2
 
 
 @Language.factory(
@@ -48,6 +47,7 @@ _DEFAULT_THRESHOLD = 0.35
         "spans_key": EVENTS_KEY,
         "other_events": False,
         "use_markers": False,
+        "fine_tuning_rate": 1.0,
         "model": {
             "@architectures": "spacy_eventdet.EventTagger.v1",
             "encoder": {"@architectures": "spacy_eventdet.FastEncoder.v1"},
@@ -73,6 +73,7 @@ def make_event_detector(
     spans_key: str,
     other_events: bool,
     use_markers: bool,
+    fine_tuning_rate: float,
     scorer: Callable | None,
 ) -> "EventDetector":
     return EventDetector(
@@ -85,6 +86,7 @@ def make_event_detector(
         spans_key=spans_key,
         other_events=Marks(nlp) if other_events else None,
         markers=Marks(nlp) if use_markers else None,
+        fine_tuning_rate=fine_tuning_rate,
         scorer=scorer,
     )
 
@@ -108,6 +110,7 @@ class EventDetector(TrainablePipe):
         spans_key: str = EVENTS_KEY,
         other_events: Marks | None = None,
         markers: Marks | None = None,
+        fine_tuning_rate: float = 1.0,
         scorer: Callable | None = None,
     ) -> None:
         self.vocab = vocab
@@ -122,6 +125,8 @@ class EventDetector(TrainablePipe):
         self._markers = markers
         self.objective: Objective = partial(supervised, mark=markers)
         self._has_added_labels = False
+        self._fine_tuning_rate = fine_tuning_rate
+        self._encoder_rate = 1.0
         self.cfg: dict[str, Any] = {"format": FORMAT_VERSION, **_untrained([])}
         # `spacy.load` runs this too, and then brings its own weights, so loading waits.
         self._to_load = pretrained
@@ -213,6 +218,7 @@ class EventDetector(TrainablePipe):
         if context is not None:
             self._to_load = None
         old = set(self.labels)
+        self._encoder_rate = self._fine_tuning_rate if self._is_trained else 1.0
         new = set(labels or (found | old if self._has_added_labels else found or old))
         if not self._is_trained:
             if not new:
@@ -236,6 +242,8 @@ class EventDetector(TrainablePipe):
             triggers = ((doc.text, get_triggers(doc, self.spans_key)) for doc in gold)
             self.cfg["trigger_counts"] = count_triggers(triggers)
             self.cfg["lookup"] = WordLookup.train(gold, self.spans_key).types
+            spans = (span for doc in gold for span in doc.spans[self.spans_key])
+            learn_prefixes(self.model, (token.text for span in spans for token in span))
 
     def add_label(self, label: str) -> int:
         """Add a type. A trained model keeps its old ones."""
@@ -271,6 +279,13 @@ class EventDetector(TrainablePipe):
         if sgd:
             self.finish_update(sgd)
         return losses
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        """A trained encoder can take smaller steps than its new head, and so forget less."""
+        self.model.get_ref("head").finish_update(sgd)
+        rate, sgd.learn_rate = sgd.learn_rate, sgd.learn_rate * self._encoder_rate
+        self.model.get_ref("tok2vec").finish_update(sgd)
+        sgd.learn_rate = rate
 
     def get_loss(self, examples: Iterable[Example], scores: Any) -> tuple[float, Any]:
         gold = gold_tags(examples, self.spans_key, self.labels)
@@ -326,7 +341,8 @@ class EventDetector(TrainablePipe):
                 f"'{self.name}' was saved in format {cfg['format']}, and this release reads up to "
                 f"{FORMAT_VERSION}: upgrade spacy-eventdet."
             )
-        self.cfg = cfg
+        # Format 1 lacks only the fast encoder's prefixes, which start out empty.
+        self.cfg = {**cfg, "format": FORMAT_VERSION}
 
     def _read_model(self, data: bytes) -> None:
         remove_head(self.model)
@@ -376,8 +392,7 @@ def _load_shipped_encoder(name: str, encoder: Encoder) -> None:
 def _untrained(labels: list[str]) -> dict[str, Any]:
     return {
         "labels": labels,
-        "threshold": _DEFAULT_THRESHOLD,
-        "calibration": list(UNCALIBRATED),
+        **DEFAULT_TUNING,
         "trigger_counts": {},
         "lookup": {},
     }

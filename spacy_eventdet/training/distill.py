@@ -2,8 +2,9 @@
 
 import random
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ from ..errors import EventDetError
 from ..events import EVENTS_KEY
 from ..formats import ReadOptions, read_labelled
 from ..formats.files import replacing, walk
+from ..models.prefixes import learn_prefixes
 from ..models.tags import translate_tags
 from ..models.types import Array
 from ..models.words import word_tokens
@@ -33,7 +35,7 @@ from .schedule import rise_and_fall
 from .selection import select_sentences
 from .teacher_cache import CachedTeacher, digest
 from .tuning import tune
-from .unlabelled import DEFAULT_MAX_WORDS
+from .unlabelled import DEFAULT_MAX_WORDS, to_sentences
 
 _SENTENCES_PER_PART = 2000
 _SENTENCES_PER_STEP = 64
@@ -77,13 +79,15 @@ class Distillation:
         nlp, student = self._make_student(teachers)
         dev = [Example(nlp.make_doc(doc.text), doc) for doc in self._read(nlp, self.dev)]
         console.print("Choosing sentences...")
-        parts = self._make_parts(nlp, student.labels)
+        parts = self._make_parts(nlp, student.labels, dev)
 
         to_label = [(t, part.texts) for t in teachers for part in parts if not t.has(part.texts)]
         console.print(self._forecast(nlp, parts, to_label))
         for teacher, texts in track(to_label, "Labelling", console=console):
             teacher.top_tags(texts)
 
+        lessons = (self._lessons(nlp, student.labels, teachers, part) for part in parts)
+        learn_prefixes(student.model, _trigger_words(chain.from_iterable(lessons)))
         self._train(nlp, student, teachers, parts, console)
         if dev:
             tune(nlp, student, dev)
@@ -111,14 +115,18 @@ class Distillation:
         student.cfg.update({**first.cfg, "labels": list(student.labels)})
         return nlp, student
 
-    def _make_parts(self, nlp: Language, labels: tuple[str, ...]) -> list[_Part]:
+    def _make_parts(
+        self, nlp: Language, labels: tuple[str, ...], dev: list[Example]
+    ) -> list[_Part]:
         sentences: list[tuple[str, Array | None]] = []
         docs = (doc for path in self.gold for doc in self._read(nlp, path))
         for gold in (sentence for doc in docs for sentence in split_sentences(doc, EVENTS_KEY)):
             example = Example(nlp.make_doc(gold.text), gold)
             if len(tags := gold_tags([example], EVENTS_KEY, labels)):
                 sentences.append((gold.text, tags))
-        sentences += [(text, None) for text in self._select(nlp)]
+        # The raw text may hold the dev documents too, and the student must not have met them.
+        held_out = {s.text.strip() for s in to_sentences(nlp, (eg.x.text for eg in dev))}
+        sentences += [(text, None) for text in self._select(nlp) if text not in held_out]
         random.Random(self.seed).shuffle(sentences)
         batches = minibatch(sentences, _SENTENCES_PER_PART)
         return [_Part(*map(list, zip(*batch, strict=True))) for batch in batches]
@@ -211,6 +219,12 @@ class Distillation:
         all_tags = numpy.split(numpy.column_stack(tags), cuts)
         all_weights = numpy.split(numpy.column_stack(weights).astype("float32"), cuts)
         return list(zip(docs, all_tags, all_weights, strict=True))
+
+
+def _trigger_words(lessons: Iterable[tuple[Doc, Array, Array]]) -> Iterator[str]:
+    for doc, tags, weights in lessons:
+        is_trigger = (weights * (tags > 0)).sum(axis=1) > (weights * (tags == 0)).sum(axis=1)
+        yield from (doc[i].text for i in word_tokens(doc)[is_trigger].tolist())
 
 
 def _seconds_each(run: Callable[[list[str]], Any], texts: list[str]) -> float:

@@ -5,7 +5,7 @@ spaCy's loop knows nothing of unlabelled text, and runs no annotating component 
 
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -47,6 +47,7 @@ def create_ekd_callback(
     marker_warmup_steps: int = 0,
     temperature: float = 0.7,
     relatives: bool = True,
+    teacher_decay: float = 0.0,
 ) -> "EKDCallback | None":
     """With no unlabelled text, training is supervised. `EKDSettings` explains the rest."""
     if unlabelled is None:
@@ -61,6 +62,7 @@ def create_ekd_callback(
         marker_warmup_steps=marker_warmup_steps,
         temperature=temperature,
         relatives=relatives,
+        teacher_decay=teacher_decay,
     )
     paths = unlabelled if isinstance(unlabelled, list) else [unlabelled]
     options = ReadOptions(text_field=text_field, encoding=encoding)
@@ -90,6 +92,9 @@ class EKDCallback:
         config = nlp.config.interpolate()
         training = config["training"]
         _check(nlp, detector, training["max_steps"])
+        if self.settings.teacher_decay and any(node.shims for node in detector.model.walk()):
+            # `--base` can put a transformer into the fast config. Its weights keep no averages.
+            self.settings = replace(self.settings, teacher_decay=0.0)
         knowledge: Any = find_knowledge(nlp)
         # What `trigger_knowledge` may read, and then what else the detector may read.
         first = [*finished_components(nlp, knowledge), knowledge]
@@ -107,6 +112,7 @@ class EKDCallback:
             examples = list(corpus(nlp))
             gold = gold_tags(examples, detector.spans_key, detector.labels)
             related = RelatedWords(knowledge.relatives, mark([eg.x for eg in examples]), gold)
+            related = related if related.is_reliable() else None
         if self.settings.markers:
             batches = iter(partial(draw, _WARMUP_BATCH_TOKENS), None)
             encoder = detector.model.get_ref("tok2vec")

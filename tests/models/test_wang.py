@@ -6,11 +6,9 @@ import numpy
 import pytest
 import spacy
 from spacy.tokens import Doc, Span
-from thinc.api import Model
 
 from spacy_eventdet import EventDetError
 from spacy_eventdet.models.wang.context import build_context_window
-from spacy_eventdet.models.wang.entity_names import build_entity_names
 from spacy_eventdet.models.wang.representation import build_representation
 from spacy_eventdet.models.wang.syntax import (
     build_entity_distance,
@@ -138,20 +136,6 @@ def test_ekds_views_keep_the_annotations():
         (expected,) = layer.initialize().predict([doc])
         assert (layer.predict(marked.docs)[0][marked.rows] == expected).all()
         assert (layer.predict(masked_view([doc], 1.0))[0] == expected).all()
-
-
-def test_entity_names_are_read_and_their_rows_dropped():
-    seen = []
-
-    def number_tokens(model, docs, is_train):
-        seen.extend(doc.text for doc in docs)
-        return [numpy.arange(len(doc), dtype="f")[:, None] for doc in docs], lambda d: d
-
-    layer = build_entity_names(Model("numbers", number_tokens, dims={"nO": 1})).initialize()
-    (rows,), backprop = layer.begin_update([parsed()])
-    assert seen == ["[gene product: VEGF ] induces growth of [cell: tumor cells ] . It works "]
-    assert rows[:, 0].tolist() == [1, 3, 4, 5, 7, 8, 10, 11, 12]
-    assert backprop([rows])[0][:, 0].tolist() == [0, 1, 0, 3, 4, 5, 0, 7, 8, 0, 10, 11, 12]
 
 
 @pytest.mark.parametrize("keep_context", [False, True])

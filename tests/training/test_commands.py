@@ -3,10 +3,9 @@
 import pytest
 import spacy
 import srsly
-from thinc.api import Config
 
 from spacy_eventdet.cli import main
-from spacy_eventdet.training import distill, validation
+from spacy_eventdet.training import distill, splits, validation
 from spacy_eventdet.training.teacher_cache import CachedTeacher
 
 QUICK = ["--training.max_steps", "59", "--training.eval_frequency", "30"]
@@ -71,9 +70,7 @@ def test_the_dev_part_is_whole_documents(tmp_path, monkeypatch):
 
 def test_no_type_is_lost_to_the_dev_part(make_examples):
     stories = ["[a|Rare]", "[b|Common]", *["[c|Common]"] * 12]
-    docs, dev = validation._split_off_dev(
-        [[eg.y] for eg in make_examples(spacy.blank("en"), stories)]
-    )
+    docs, dev = splits._split_off_dev([[eg.y] for eg in make_examples(spacy.blank("en"), stories)])
     assert ([doc.text for doc in dev], docs[-1].text) == (["b"], "a")
 
 
@@ -101,18 +98,51 @@ def test_a_transformer_can_be_a_base_and_a_teacher(files, tiny_bert, tmp_path):
     assert len(list((tmp_path / "c-cache").glob("*.npz"))) == 1
 
 
-@pytest.mark.parametrize(("with_text", "kept"), [(0.4, None), (0.6, "raw.txt")])
-def test_unlabelled_text_is_kept_only_if_it_helps(monkeypatch, with_text, kept):
-    def score(config, *args, **kwargs):
-        unlabelled = config["paths"]["unlabelled"]
-        return validation.Result(
-            unlabelled, "", {"f": with_text if unlabelled else 0.5}, {}, (0, 1)
-        )
+@pytest.mark.parametrize("helps", [False, True])
+def test_unlabelled_text_is_kept_only_if_it_helps(files, tmp_path, monkeypatch, capsys, helps):
+    fit = validation._fit
 
-    monkeypatch.setattr(validation, "train_and_validate", score)
-    result = validation.train_best(Config({"paths": {"unlabelled": "raw.txt"}}), [])
-    assert result.nlp == kept
-    assert f"{100 * with_text:.1f} with the unlabelled text and 50.0 without" in result.note
+    def fit_one_variant_badly(config, *rest):
+        config = config.copy()
+        if bool(config["paths"]["unlabelled"]) != helps:
+            config["training"]["optimizer"]["learn_rate"]["peak"] = 0.0
+        return fit(config, *rest)
+
+    monkeypatch.setattr(validation, "_fit", fit_one_variant_badly)
+    options = ["--dev", files[0], "--unlabelled", files[1], *QUICK]
+    assert eventdet("train", files[0], "-o", tmp_path, *options) == 0
+    assert f"trained {'with' if helps else 'without'} it is kept" in capsys.readouterr().out
+    assert bool(spacy.load(tmp_path).config["paths"]["unlabelled"]) == helps
+    assert found(tmp_path) == [("attacked", "Attack"), ("fled", "Escape")]
+
+
+@pytest.mark.parametrize(("n_words", "n_folds"), [(100, 4), (2000, 2), (6000, 1)])
+def test_a_large_corpus_with_few_triggers_gets_fewer_folds(make_examples, n_words, n_folds):
+    examples = make_examples(spacy.blank("en"), ["[fled|Escape]" + " far" * n_words] * 20)
+    plan = splits.plan_validation([eg.y for eg in examples], None, 0)
+    assert [(len(docs), len(dev)) for docs, dev in plan.splits] == [(15, 5)] * n_folds
+
+
+def test_a_trigger_that_is_part_of_a_word_is_learnt(tmp_path):
+    def record(text, start):
+        return {"text": text, "spans": [{"start": start, "end": start + 10, "label": "Vessels"}]}
+
+    records = [record("An antiangiogenic drug.", 7)] * 2 + [record("A proangiogenic drug.", 5)]
+    srsly.write_jsonl(data := tmp_path / "data.jsonl", records)
+    assert eventdet("train", data, "--dev", data, "-o", tmp_path / "m", *QUICK) == 0
+    assert found(tmp_path / "m", "An antiangiogenic drug.") == [("angiogenic", "Vessels")]
+    tokens = spacy.load(tmp_path / "m").make_doc("Antiangiogenic, proangiogenic")
+    assert [token.text for token in tokens] == ["Anti", "angiogenic", ",", "proangiogenic"]
+
+
+def test_words_with_the_same_first_and_last_pieces_are_told_apart(tmp_path):
+    words = {"untreated": "A", "unmethylated": "B"}
+    records = [
+        {"text": w, "spans": [{"start": 0, "end": len(w), "label": t}]} for w, t in words.items()
+    ]
+    srsly.write_jsonl(data := tmp_path / "data.jsonl", records)
+    assert eventdet("train", data, "--dev", data, "-o", tmp_path / "m", *QUICK) == 0
+    assert [found(tmp_path / "m", word) for word in words] == [[pair] for pair in words.items()]
 
 
 def test_the_same_seed_gives_the_same_model(files, tmp_path):

@@ -3,11 +3,11 @@
 import numpy
 from spacy.attrs import HEAD, TAG
 from spacy.tokens import Doc
-from spacy.util import filter_spans
 
 from ...errors import EventDetError
 from ..types import Array
 
+_UNLABELLED = 1
 _IN_TRAINING = (
     "In training it must also be in frozen_components, and the training corpus needs "
     "annotate = true."
@@ -26,7 +26,7 @@ def read_heads(doc: Doc) -> Array:
 
 
 def read_entities(doc: Doc, spans_key: str | None) -> Array:
-    """For each token: the number, from 1, of the entity that it is in, and its label's hash."""
+    """For each token: the label's hash of the longest entity that it is in, or else 0."""
     if spans_key is not None and spans_key in doc.spans:
         spans = list(doc.spans[spans_key])
     else:
@@ -39,12 +39,10 @@ def read_entities(doc: Doc, spans_key: str | None) -> Array:
             "span_ruler or ner",
         )
         spans = list(doc.ents)
-    entities = numpy.zeros((len(doc), 2), dtype="uint64")
-    # Where entities overlap, a token belongs to the longest.
-    longest = filter_spans(spans)
-    for number, span in enumerate([*spans, *longest], 1):
-        entities[span.start : span.end] = numpy.array([number, span.label], dtype="uint64")
-    return entities
+    labels = numpy.zeros(len(doc), dtype="uint64")
+    for span in sorted(spans, key=len):
+        labels[span.start : span.end] = span.label or _UNLABELLED
+    return labels
 
 
 def _require(doc: Doc, attribute: str, need: str) -> None:

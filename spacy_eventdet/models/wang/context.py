@@ -12,24 +12,28 @@ from thinc.types import Floats2d
 
 from ..types import Array, Encoder
 from ..windows import with_windows
-from ..words import Words, neighbours
+from ..words import Words, neighbours, prefix
 from .word_table import WordTable
 
 # A fixed seed, so that a saved model's hashes do not depend on how many layers were built.
 _HASH_SEED = 1
 _EDGE_KEY = 0
+# Training hides trained rows and neighbours at this share of the dropout rate. A model that could
+# rely on them would never learn from the frozen vectors, which are all that a new word has.
+_HIDING = 0.65
 
 
 def build_context_window(
-    vectors: Path | None, *, window: int = 2, max_words: int = 200_000, tuned_rows: int = 8000
+    vectors: Path | None, *, window: int = 2, max_words: int = 200_000, tuned_rows: int = 20_000
 ) -> Encoder:
     """
     vectors: A table in word2vec's format, such as `eventdet vectors` writes. It is read once,
         to initialise the model.
     window: How many words to either side.
     max_words: How many of the table's words are kept, from its top.
-    tuned_rows: The size of a hashed table that is added to those vectors and trained. It starts
-        at random, and is all that unknown words and the sentence's edges have.
+    tuned_rows: The size of a table, hashed by a word's first letters, that is added to those
+        vectors and trained. It starts at random, and is all that unknown words and the
+        sentence's edges have.
     """
     start = partial(uniform_init, lo=-0.02, hi=0.02)
     tuned: Model = HashEmbed(None, tuned_rows, seed=_HASH_SEED, initializer=start)  # type: ignore[arg-type]
@@ -39,7 +43,7 @@ def build_context_window(
         init=partial(_init, vectors, max_words),
         layers=[tuned],
         dims={"nO": None, "window": window},
-        attrs={"table": WordTable()},
+        attrs={"table": WordTable(), "dropout_rate": 0.0},
     )
     return with_windows(network)
 
@@ -56,15 +60,20 @@ def _init(path: Path | None, max_words: int, model: Model, X: Any = None, Y: Any
 
 
 def _forward(model: Model, words: Words, is_train: bool) -> tuple[Floats2d, Callable]:
-    ops = model.ops
-    keys = numpy.array([*(get_string_id(f.lower()) for f in words.forms), _EDGE_KEY], "uint64")
-    per_form, backprop_tuned = model.layers[0](ops.asarray(keys), is_train)
+    ops: Any = model.ops
+    window, rate = model.get_dim("window"), _HIDING * model.attrs["dropout_rate"] * is_train
+    keys = numpy.array([*map(get_string_id, map(prefix, words.forms)), _EDGE_KEY], dtype="uint64")
+    tuned, backprop_tuned = model.layers[0](ops.asarray(keys), is_train)
+    rows = ops.asarray1i(neighbours(words, window).ravel())
+    is_tuned = ops.get_dropout_mask((len(keys), 1), rate) > 0
+    weights = ops.get_dropout_mask((len(rows), 1), rate)
+    weights[window :: 2 * window + 1] = 1  # the word itself
+    per_form = tuned * is_tuned
     per_form[:-1] += ops.asarray(model.attrs["table"].look_up(words.forms))
-    rows: Array = ops.asarray1i(neighbours(words, model.get_dim("window")).ravel())
 
     def backprop(d_output: Array) -> None:
         d_per_form = ops.alloc2f(*per_form.shape)
-        ops.scatter_add(d_per_form, rows, ops.as_contig(d_output.reshape(len(rows), -1)))
-        backprop_tuned(d_per_form)
+        ops.scatter_add(d_per_form, rows, d_output.reshape(len(rows), -1) * weights)
+        backprop_tuned(d_per_form * is_tuned)
 
-    return per_form[rows].reshape(len(words.ids), -1), backprop
+    return (per_form[rows] * weights).reshape(len(words.ids), -1), backprop

@@ -35,10 +35,9 @@ def build_representation(
     if not features or (keep_context and context is None):
         raise EventDetError("The representation's `context` is null: give it an encoder.")
     hidden: Model = Relu(width)
-    layers = [convolution(width, width // 2, dilation) for dilation in dilations]
-    classifier = chain(
-        with_array(chain(Dropout(0.0), hidden)), *layers or [with_array(Dropout(0.0))]
-    )
+    classifier: Model = with_array(chain(Dropout(0.0), hidden))
+    for dilation in dilations:
+        classifier = chain(classifier, convolution(width, width // 2, dilation))
     model: Encoder = Model(
         "multiple_representation",
         _forward,

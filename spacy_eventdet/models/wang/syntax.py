@@ -61,10 +61,10 @@ def _tag_keys(doc: Doc) -> Array:
 
 
 def _distance_keys(max_distance: int, spans_key: str | None, entity_types: bool, doc: Doc) -> Array:
-    heads, (numbers, labels) = read_heads(doc), read_entities(doc, spans_key).T
+    heads, labels = read_heads(doc), read_entities(doc, spans_key)
     columns = []
     for below in (False, True) if entity_types else (False,):
-        distances, tokens = nearest_entities(heads, numbers > 0, below=below)
+        distances, tokens = nearest_entities(heads, labels > 0, below=below)
         columns.append((distances.clip(max=max_distance) + 1).astype("uint64"))
         if entity_types:
             columns.append(labels[tokens] * (tokens >= 0))
@@ -90,7 +90,7 @@ def _init(model: Model, X: Any = None, Y: Any = None) -> None:
 def _forward(
     read: Callable[[Doc], Array], model: Model, docs: list[Doc], is_train: bool
 ) -> tuple[list[Floats2d], Callable]:
-    ops = model.ops
+    ops: Any = model.ops
     keys = numpy.concatenate([read_original(doc, read) for doc in docs])
     results = [
         layer(ops.asarray(numpy.ascontiguousarray(column)), is_train)

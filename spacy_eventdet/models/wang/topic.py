@@ -53,4 +53,4 @@ def _forward(model: Model, words: Words, is_train: bool) -> tuple[Floats2d, Call
         sums = numpy.add.reduceat(logs[words.ids], starts).repeat(words.lengths, axis=0)
     else:
         sums = numpy.pad(logs, [(0, 1), (0, 0)])[neighbours(words, window)].sum(axis=1)
-    return model.ops.asarray(NumpyOps().softmax(sums)), lambda d_output: None
+    return model.ops.asarray2f(NumpyOps().softmax(sums)), lambda d_output: None

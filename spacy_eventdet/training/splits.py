@@ -1,0 +1,91 @@
+"""Which labelled documents to hold out, so that a model is scored on text that it never saw."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from spacy.tokens import Doc
+
+from ..errors import EventDetError
+from ..events import EVENTS_KEY
+from .corpus import split_sentences
+
+_FOLDS = 4
+_DEV_SHARE = 0.15
+# With fewer triggers than this in the dev part, its score would mostly be luck.
+_MIN_DEV_TRIGGERS = 250
+# Bounds the time: a corpus of over a quarter as many words has only some of its folds held out.
+_WORDS_IN_ALL_FOLDS = 100_000
+
+
+@dataclass
+class Plan:
+    # Training documents, and held-out ones.
+    splits: list[tuple[list[Doc], list[Doc]]]
+    is_cross_validation: bool
+    method: str
+
+
+def plan_validation(docs: list[Doc], dev: list[Doc] | None, seed: int) -> Plan:
+    n_triggers = sum(len(doc.spans[EVENTS_KEY]) for doc in docs)
+    if not n_triggers:
+        raise EventDetError("The data has no triggers to learn from: check its labels and --types.")
+    groups = _group_by_document(docs)
+    random.Random(seed).shuffle(groups)
+    if dev is None and _DEV_SHARE * n_triggers >= _MIN_DEV_TRIGGERS:
+        docs, dev = _split_off_dev(groups)
+    if dev:
+        method = f"on {len(dev):,} dev documents, which also chose the checkpoint and threshold"
+        return Plan([(docs, dev)], False, method)
+
+    if len(groups) < _FOLDS:
+        raise EventDetError(f"The data has under {_FOLDS} sentences: label more, or give --dev.")
+    n_folds = min(max(_WORDS_IN_ALL_FOLDS // sum(map(len, docs)), 1), _FOLDS)
+    splits = [
+        (
+            _flatten(group for i, group in enumerate(groups) if i % _FOLDS != fold),
+            _flatten(groups[fold::_FOLDS]),
+        )
+        for fold in range(n_folds)
+    ]
+    how = (
+        f"by {_FOLDS}-fold cross-validation"
+        if n_folds == _FOLDS
+        else f"on {n_folds} of {_FOLDS} folds"
+    )
+    return Plan(splits, True, f"{how}; the saved model has learnt from all folds")
+
+
+def _split_off_dev(groups: list[list[Doc]]) -> tuple[list[Doc], list[Doc]]:
+    """No document is held out if the model would lose a type by it."""
+    n_dev = max(round(_DEV_SHARE * len(groups)), 1)
+    docs = _flatten(groups[n_dev:])
+    dev: list[Doc] = []
+    known = _types(docs)
+    for group in groups[:n_dev]:
+        (dev if _types(group) <= known else docs).extend(group)
+        known |= _types(group)
+    return docs, dev
+
+
+def _types(docs: list[Doc]) -> set[str]:
+    return {span.label_ for doc in docs for span in doc.spans[EVENTS_KEY]}
+
+
+def _group_by_document(docs: list[Doc]) -> list[list[Doc]]:
+    """Sentences of one document stay together, unless there are too few documents to split."""
+    groups = defaultdict(list)
+    for doc in docs:
+        groups[_document_id(doc)].append(doc)
+    if len(groups) >= _FOLDS:
+        return list(groups.values())
+    return [[sentence] for doc in docs for sentence in split_sentences(doc, EVENTS_KEY)]
+
+
+def _document_id(doc: Doc) -> str:
+    return str(doc.user_data.get("doc_id", doc.user_data.get("id", id(doc))))
+
+
+def _flatten(groups: Iterable[list[Doc]]) -> list[Doc]:
+    return [doc for group in groups for doc in group]
