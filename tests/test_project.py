@@ -66,3 +66,23 @@ def test_the_commands_start_from_a_clones_source_folder():
     """There the package shadows the installed one, and lacks the `configs` that setup.cfg maps."""
     script = "import sys; sys.modules['spacy_eventdet.configs'] = None; import spacy_eventdet.cli"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_mlee_on_invented_files(run, root, tmp_path, english):
+    pytest.importorskip("gensim")
+    shutil.copytree(root / "benchmarks", tmp_path / "benchmarks")
+    for part in "train", "devel", "test":
+        (folder := tmp_path / "corpora" / "mlee" / part).mkdir(parents=True)
+        (folder / "a.txt").write_text("VEGF induces growth.")
+        (folder / "a.a1").write_text("T1\tGene 0 4\tVEGF\n")
+        (folder / "a.a2").write_text("T2\tGrowth 13 19\tgrowth\nE1\tGrowth:T2\n")
+    (tmp_path / "raw.txt").write_text("".join(f"Drug{n % 4} acts.\n\n" for n in range(24)))
+    for step in "convert-mlee", "train-vectors", "train-topics":
+        run(step, "wang.cfg", {}, "--vars.pubmed", "raw.txt")
+    rows = "mlee.py --rows 'Word|distance' training"
+    project = (tmp_path / "project.yml").read_text().replace("mlee.py training", rows)
+    (tmp_path / "project.yml").write_text(project)
+    (tmp_path / "training" / "cg-teacher" / "model-last").mkdir(parents=True)
+    table = run("compare-mlee", "wang.cfg", {"max_steps = 1000": "max_steps = 45"})
+    assert "| Word look-up | 100.0 | 100.0 | 100.0 |" in table
+    assert "Wang et al.'s model | 100.0 ± 0.0 | 100.0 ± 0.0 | 100.0 ± 0.0 |" in table

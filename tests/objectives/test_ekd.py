@@ -183,6 +183,36 @@ def test_relatives_pass_on_their_type_the_closer_the_more(make_examples):
     assert advised.sum(axis=1) == pytest.approx(1)
 
 
+@pytest.mark.parametrize(
+    ("stories", "is_reliable"),
+    [
+        (["They [attack|A].", "They [attacked|A].", "They sing.", "They sang."], True),
+        (["They attack.", "They [attacked|A].", "They sing.", "They [sang|A]."], False),
+    ],
+)
+def test_relatives_are_unreliable_where_tense_decides(make_examples, stories, is_reliable):
+    nlp = spacy.blank("en")
+    knowledge, examples = TriggerKnowledge(nlp.vocab), make_examples(nlp, stories)
+    gold = gold_tags(examples, "events", ["A"])
+    related = RelatedWords(knowledge.relatives, [knowledge(eg.x) for eg in examples], gold)
+    assert related.is_reliable() == is_reliable
+
+
+@pytest.mark.parametrize("decay", [0.0, 0.75])
+def test_the_teacher_can_be_a_moving_average(model, decay):
+    nlp, tagger = model
+    docs, head = mark([nlp.make_doc("Zyx")]), tagger.get_ref("head")
+    settings = replace(PAPER, kl_weight=1, teacher_decay=decay, markers=False, mask_rate=0.0)
+    objective = EKD(settings, 10, mark, lambda n: docs, step=9)
+    objective(tagger, docs, numpy.array([0]))
+    before, change = tagger.predict(docs), numpy.arange(5, dtype="float32")
+    head.get_param("b")[:] += change
+    teacher, student = softmax(before + (1 - decay) * change), softmax(before + change)
+    expected = (teacher * numpy.log(teacher / student)).sum()
+    assert objective(tagger, docs, numpy.array([0]))["_kl"] == pytest.approx(expected, abs=1e-4)
+    numpy.testing.assert_allclose(tagger.predict(docs), before + change, atol=1e-5)
+
+
 def test_the_marker_warm_up_trains_the_markers_alone(make_detector):
     _, detector, examples = make_detector("bert")
     encoder = detector.model.get_ref("tok2vec")

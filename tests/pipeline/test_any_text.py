@@ -13,6 +13,7 @@ from spacy.tokens import DocBin
 
 from spacy_eventdet import get_events
 from spacy_eventdet.models import windows
+from spacy_eventdet.training.config import find_config
 
 STORY = "Police arrested two men after the bankruptcy, and a bomb exploded."
 ODD = ["", " ", "\n\n\t", "😀🎉", "東京で地震", "Ça brûle.", "x" * 50_000, STORY]
@@ -46,7 +47,19 @@ def transformer(make_detector):
     return nlp
 
 
-@pytest.fixture(scope="module", params=["general", "markers", "transformer"])
+@pytest.fixture(scope="module")
+def wang(english, word_tables, make_examples):
+    config = spacy.util.load_config(find_config("wang"), overrides=word_tables, interpolate=True)
+    settings = {"pretrained": None, "model": config["components"]["event_detector"]["model"]}
+    nlp = english()
+    detector = nlp.add_pipe("event_detector", config={**settings, "threshold": 0.0})
+    detector.initialize(lambda: make_examples(nlp))
+    weights = detector.model.get_ref("head").get_param("W")
+    weights[:] = numpy.random.default_rng(0).normal(size=weights.shape)
+    return nlp
+
+
+@pytest.fixture(scope="module", params=["general", "markers", "transformer", "wang"])
 def nlp(request):
     return request.getfixturevalue(request.param)
 
@@ -126,7 +139,7 @@ def after_threaded_torch():
 
 
 @pytest.mark.parametrize("method", START_METHODS)
-@pytest.mark.parametrize("name", ["general", "transformer"])
+@pytest.mark.parametrize("name", ["general", "transformer", "wang"])
 def test_two_processes_give_what_one_does(request, monkeypatch, name, method):
     nlp, texts = request.getfixturevalue(name), [*ODD, f"{STORY} " * 50] * 2
     if (name, method) == ("transformer", "fork"):

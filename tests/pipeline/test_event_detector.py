@@ -4,11 +4,13 @@ import shutil
 import subprocess
 import sys
 
+import numpy
 import pytest
 import spacy
 import srsly
 from spacy.tokens import Doc, Span
 from spacy.training import Example
+from thinc.api import SGD
 
 from spacy_eventdet import EventDetError, get_events, shipped
 from spacy_eventdet.objectives.gold import gold_tags
@@ -67,13 +69,14 @@ def test_other_types_replace_the_head_and_keep_the_encoder(make_examples, caplog
     nlp = general()
     detector = nlp.get_pipe("event_detector")
     nlp(TEXT)
-    encoder = detector.model.get_ref("tok2vec").to_bytes()
+    docs = [nlp("Zorps attacked and fled.")]
+    before = detector.model.get_ref("tok2vec").predict(docs)
     with caplog.at_level(logging.WARNING):
         nlp.initialize(lambda: make_examples(nlp))
     assert "replaces its head of 168 types by a new one of 2" in caplog.text
     assert detector.labels == ("Attack", "Escape")
     assert detector.trigger_counts["broke out"] == {"Escape": 1}
-    assert detector.model.get_ref("tok2vec").to_bytes() == encoder
+    numpy.testing.assert_array_equal(detector.model.get_ref("tok2vec").predict(docs), before)
 
 
 def test_add_label_keeps_the_old_types_and_learns_the_new(make_examples):
@@ -198,3 +201,35 @@ def test_gold_on_other_tokens_is_widened_not_dropped():
     gold.spans["events"] = [Span(gold, 2, 3, "A")]
     example = Example(Doc(vocab, ["an", "antiangiogenic", "drug"]), gold)
     assert gold_tags([example], "events", ["A"]).tolist() == [0, 1, 0]
+
+
+def test_the_biomedical_model_needs_nothing_but_text():
+    nlp = spacy.blank("en")
+    detector = nlp.add_pipe("event_detector", config={"pretrained": "biomedical"})
+    doc = nlp("VEGF induces phosphorylation of Akt and inhibits apoptosis in endothelial cells.")
+    assert [(event.trigger.text, event.type) for event in doc._.events] == [
+        ("induces", "Positive_regulation"),
+        ("phosphorylation", "Phosphorylation"),
+        ("inhibits", "Negative_regulation"),
+        ("apoptosis", "Cell_death"),
+    ]
+    assert len(detector.labels) == 40
+
+
+@pytest.mark.parametrize(("pretrained", "share"), [("biomedical", 0.25), (None, 1.0)])
+def test_only_a_trained_encoder_takes_smaller_steps(make_examples, pretrained, share):
+    nlp = spacy.blank("en")
+    config = {"pretrained": pretrained, "fine_tuning_rate": 0.25}
+    detector, examples = nlp.add_pipe("event_detector", config=config), make_examples(nlp)
+    detector.initialize(lambda: examples)
+    (words,) = [node for node in detector.model.walk() if "cases" in node.param_names]
+    parameters = [(detector.model.get_ref("head"), "b"), (words, "cases")]
+    before = [node.get_param(name).copy() for node, name in parameters]
+    for node, name in parameters:
+        node.inc_grad(name, numpy.ones_like(node.get_param(name)))
+    optimizer = SGD(0.1, grad_clip=0, use_averages=False)
+    detector.finish_update(optimizer)
+    steps = [
+        (old - n.get_param(name)).mean() for old, (n, name) in zip(before, parameters, strict=True)
+    ]
+    assert [*steps, optimizer.learn_rate] == pytest.approx([0.1, 0.1 * share, 0.1], rel=1e-3)

@@ -245,3 +245,13 @@ def test_a_boost_multiplies_the_teachers_odds(teacher, tmp_path):
 def test_teachers_must_share_their_types(files, teacher, tmp_path, capsys):
     assert eventdet("distill", teacher, files[1], "--average-with", "general", "-o", tmp_path) == 1
     assert "the same event types" in capsys.readouterr().err
+
+
+def test_a_student_never_meets_the_dev_text(files, teacher, tmp_path, monkeypatch):
+    labelled, label = [], CachedTeacher.label
+    monkeypatch.setattr(
+        CachedTeacher, "label", lambda t, texts: labelled.extend(texts) or label(t, texts)
+    )
+    options = ["--dev", files[0], "--epochs", 1, "-o", tmp_path / "student"]
+    assert eventdet("distill", teacher, files[0], files[1], *options) == 0
+    assert set(labelled) == {"Rebels are attacking the port.", "Zorp came.", "The crew flees."}

@@ -101,7 +101,7 @@ def test_the_users_words_and_rules_mark_labelled_and_unlabelled_text(make_config
 
 def test_a_shipped_config_initialises_from_python(make_config):
     nlp = spacy.util.load_model_from_config(make_config(), auto_fill=True)
-    assert nlp.initialize().learn_rate == pytest.approx(0.005 / 40)
+    assert nlp.initialize().learn_rate == pytest.approx(0.008 / 40)
 
 
 def test_ekd_needs_trigger_knowledge(make_config):
@@ -181,7 +181,7 @@ def test_a_docbins_other_annotations_reach_the_examples(make_examples, tmp_path)
         "Nero",
         "Nero fled",
     )
-    assert not second.x.ents and not second.x.spans
+    assert not second.x.ents and list(second.x.spans) == ["entities"]
 
 
 def test_sentences_keep_every_trigger(make_examples):
