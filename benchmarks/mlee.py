@@ -50,7 +50,9 @@ ROWS = {
     "+ topic": Row("wang", without("pos", "distance")),
     "+ POS": Row("wang", without("distance")),
     "+ distance: Wang et al.'s model": Row("wang", {}),
-    "Wang et al.'s model, with spaCy's tokens": Row("wang", {"initialize.after_init": None}),
+    "Wang et al.'s model, with spaCy's tokens": Row(
+        "wang", {"initialize.components.event_detector.split_tokens": False}
+    ),
     "Wang et al.'s model, with entity types": Row(
         "wang", {f"{ENCODER}.distance.entity_types": True}
     ),
@@ -113,7 +115,11 @@ def configure(row: Row, files: Files, seed: int) -> Config:
 
 def export_transformer(files: Files) -> str:
     folder = files.folder / "cancer-genetics-transformer"
-    model = get_detector(spacy.load(files.cancer_genetics_model)).model
+    nlp = spacy.load(files.cancer_genetics_model)
+    seen = {doc.user_data["id"] for doc in read_labelled(Path(nlp.config["paths"]["train"]), nlp)}
+    if shared := seen & {doc.user_data["id"] for doc in read_labelled(files.scored, nlp)}:
+        raise SystemExit(f"Remove {sorted(shared)} from Cancer Genetics: MLEE tests on them.")
+    model = get_detector(nlp).model
     (shim,) = [shim for node in model.walk() for shim in node.shims]
     shim.transformer.save_pretrained(folder)
     shim.tokenizer.save_pretrained(folder)

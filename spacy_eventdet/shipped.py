@@ -33,6 +33,6 @@ def find_shipped(name: str, model: Model) -> Path:
     if not model.can_from_disk(FOLDER / name / "model", strict=False):
         raise EventDetError(
             f"The weights of {name!r} do not fit this `model`: any but the default needs "
-            "pretrained = null."
+            "pretrained = null, or --base none."
         )
     return FOLDER / name

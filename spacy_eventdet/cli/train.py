@@ -30,7 +30,9 @@ def train(
     unlabelled: Annotated[
         list[Path] | None, Option(help="Raw text of your domain. Turns on EKD. Repeatable.")
     ] = None,
-    config: Annotated[str, Option(help="fast, transformer, paper, or a config file.")] = "fast",
+    config: Annotated[
+        str, Option(help="fast, transformer, paper, wang, wang-transformer, or a file.")
+    ] = "fast",
     base: Annotated[
         str | None, Option(help='The model to start from, or "none". [default: the config\'s]')
     ] = None,

@@ -27,7 +27,8 @@ class Document:
     discontinuous: list[Trigger] = field(default_factory=list)  # first to last character
     entities: list[Trigger] = field(default_factory=list)
     # Whether entities were annotated, so that an empty list means that the text has none.
-    has_entities: bool = False
+    # None where the format cannot tell, and it is as for the rest of the corpus.
+    has_entities: bool | None = False
     # The tool saves the same for a document that nobody opened as for one with no events.
     maybe_unlabelled: bool = False
     rejected: bool = False
@@ -52,6 +53,8 @@ class Document:
 
     def keep_as_triggers(self, types: Collection[str] | None) -> None:
         """For formats that mark entities and triggers alike: the other labels are entities."""
+        if types and not self.has_entities:
+            self.has_entities = None
         if types and self.triggers:
             self.entities += [span for span in self.triggers if span.label not in types]
             self.triggers = [span for span in self.triggers if span.label in types]

@@ -46,7 +46,8 @@ def read_labelled(
         _select_types(documents, options.types, account)
     corpus_has_entities = any(document.entities for document in documents)
     for document in documents:
-        document.has_entities |= corpus_has_entities
+        if document.has_entities is None:
+            document.has_entities = corpus_has_entities
         doc = document.to_doc(nlp, spans_key)
         account.add(document, doc, spans_key)
         yield doc

@@ -1,7 +1,7 @@
 """Records with character spans: our own, Prodigy's and doccano's."""
 
+import logging
 import re
-from contextlib import suppress
 from typing import Any
 
 from ..errors import EventDetError
@@ -9,6 +9,8 @@ from .document import Document, Record
 from .fields import find_field, from_fields
 from .offsets import Mention, locate
 from .options import ReadOptions
+
+logger = logging.getLogger(__name__)
 
 _WHOLE_NUMBER = re.compile(r"\d+(\.0)?")  # data frames turn 7 into 7.0 or "7"
 
@@ -44,10 +46,12 @@ def parse_unlabelled(record: Record, place: str, options: ReadOptions) -> Docume
     """Every field is carried through. "entities" is also input, if it holds spans of the text."""
     document = from_fields(record, place, options)
     if _is_span_list(spans := document.fields.get("entities")):
-        with suppress(EventDetError):
+        try:
             mentions = [_mention(span, place) for span in spans]  # type: ignore[union-attr]
             document.entities = [located.span for located in locate(document.text, mentions)]
             document.has_entities = True
+        except EventDetError as error:
+            logger.warning("%s The record's entities are carried through, but not used.", error)
     return document
 
 

@@ -114,9 +114,11 @@ def _document(path: Path, event_types: set[str], options: ReadOptions) -> Docume
             document.entities.append(span)
             if span.label in event_types:
                 document.notes.append(("read as entities, since no E line points to them", span))
-    # In labelled data, a .ann file may hold triggers alone.
-    given = (".a1",) if options.labelled else (".a1", ".ann")
-    document.has_entities = bool(siblings(path, *given))
+    if siblings(path, ".a1"):
+        document.has_entities = True
+    elif siblings(path, ".ann"):
+        # In labelled data, such a file may hold triggers alone.
+        document.has_entities = None if options.labelled else True
     if siblings(path, ".ann", ".a2"):
         document.triggers = triggers
         # brat makes an empty .ann file for each text; a shared task's .a2 file is deliberate.

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy
-from thinc.api import Model
+from thinc.api import Model, Optimizer
 
 from .types import Array
 from .words import prefix
@@ -35,6 +35,15 @@ def learn_prefixes(model: Model, trigger_words: Iterable[str]) -> None:
                 node.attrs["prefix_rows"] = rows
                 node.set_param("prefixes", table)
                 node.set_grad("prefixes", node.ops.xp.zeros_like(table))
+
+
+def forget_resized_prefixes(model: Model, optimizer: Optimizer) -> None:
+    """An optimizer from before `learn_prefixes` has moments for a smaller table."""
+    for node in model.walk():
+        key = node.id, "prefixes"
+        if key in optimizer.mom1 and optimizer.mom1[key].size != node.get_param("prefixes").size:
+            for state in optimizer.mom1, optimizer.mom2, optimizer.averages, optimizer.nr_update:
+                (state or {}).pop(key, None)
 
 
 def add_prefix_vectors(model: Model, forms: list[str], vectors: Array, is_train: bool) -> Callable:

@@ -91,7 +91,7 @@ class EKD:
             for node in tagger.walk():
                 for name in filter(node.has_param, node.param_names):
                     weights: Array = node.get_param(name)
-                    average = self._averages.get((node.id, name), weights)
+                    average: Array = self._averages.get((node.id, name), weights)
                     self._averages[node.id, name] = decay * average + (1 - decay) * weights
         return self._averages
 

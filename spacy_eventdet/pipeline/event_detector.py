@@ -22,7 +22,7 @@ from ..loading import resolve_optimizer_variables
 from ..lookup import WordLookup
 from ..models.calibration import DEFAULT_TUNING, calibrate
 from ..models.embed import fill_piece_tables
-from ..models.prefixes import learn_prefixes
+from ..models.prefixes import forget_resized_prefixes, learn_prefixes
 from ..models.tagger import add_head, build_tagger, predict_in_chunks, remove_head
 from ..models.tags import Candidates, count_tags, decode_tags
 from ..models.types import Array, Encoder, Tagger
@@ -33,6 +33,7 @@ from ..objectives.views import marked_view
 from ..scoring import TriggerCounts, count_triggers
 from ..shipped import find_shipped, shipped_labels
 from .marks import OTHER_TYPE, Marks
+from .token_splits import teach_splits
 
 FORMAT_VERSION = 2
 
@@ -204,6 +205,7 @@ class EventDetector(TrainablePipe):
         *,
         nlp: Language | None = None,
         labels: list[str] | None = None,
+        split_tokens: bool = False,
     ) -> None:
         """Get ready to train. Weights are kept, except a head that has other types."""
         examples = list(get_examples())
@@ -211,10 +213,12 @@ class EventDetector(TrainablePipe):
         if nlp is not None:
             resolve_optimizer_variables(nlp)
         gold = [eg.y for eg in examples if self.spans_key in eg.y.spans]
+        if split_tokens and nlp is not None:
+            teach_splits(nlp, gold, self.spans_key)
         found = {span.label_ for doc in gold for span in doc.spans[self.spans_key]}
         # A shipped encoder can also be the context of a larger representation.
         encoder, base = self.model.get_ref("tok2vec"), self._to_load
-        context = encoder.maybe_get_ref("context") if "context" in encoder.ref_names else None
+        context = encoder.get_ref("context") if encoder.has_ref("context") else None
         if context is not None:
             self._to_load = None
         old = set(self.labels)
@@ -282,6 +286,7 @@ class EventDetector(TrainablePipe):
 
     def finish_update(self, sgd: Optimizer) -> None:
         """A trained encoder can take smaller steps than its new head, and so forget less."""
+        forget_resized_prefixes(self.model, sgd)
         self.model.get_ref("head").finish_update(sgd)
         rate, sgd.learn_rate = sgd.learn_rate, sgd.learn_rate * self._encoder_rate
         self.model.get_ref("tok2vec").finish_update(sgd)

@@ -55,8 +55,8 @@ def make_config(
         callback = config["training"].get("before_update") or {}
         if callback.get("@callbacks") != "spacy_eventdet.EKD.v1":
             raise EventDetError(
-                f"The config {name} does not use EKD, so it cannot learn from --unlabelled: copy "
-                "[training.before_update] from the fast config."
+                f"The config {name} does not use EKD, so it cannot learn from --unlabelled: give "
+                "one that does, such as fast or wang-transformer, or copy its EKD settings."
             )
         own["paths.unlabelled"] = [str(path) for path in unlabelled]
         own["training.before_update.text_field"] = text_field
@@ -68,9 +68,14 @@ def make_config(
         own[f"{detector}.pretrained"] = base if base in shipped_models() else None
         if base not in ("none", *shipped_models()):
             nlp = load_pipeline(base)
-            own[f"{detector}.model"] = nlp.config.interpolate()["components"][
-                get_detector(nlp).name
-            ]["model"]
+            model = nlp.config.interpolate()["components"][get_detector(nlp).name]["model"]
+            own_model = config["components"][_component(config, "event_detector")].get("model", {})
+            if _has_features(model) != _has_features(own_model):
+                raise EventDetError(
+                    f"Only one of --base {base} and --config {name} has Wang et al.'s "
+                    "representation: give the config that the base was trained with."
+                )
+            own[f"{detector}.model"] = model
             callback = {"@callbacks": "spacy_eventdet.start_from.v1", "pipeline": base}
             own["initialize.before_init"] = callback
     config = load_config(path, overrides={**own, **overrides})
@@ -92,8 +97,16 @@ def create_start_callback(pipeline: str) -> Callable[[Language], Language]:
 
 
 def _start_from(pipeline: str, nlp: Language) -> Language:
-    get_detector(nlp).from_bytes(get_detector(load_pipeline(pipeline)).to_bytes())
+    base = load_pipeline(pipeline)
+    get_detector(nlp).from_bytes(get_detector(base).to_bytes())
+    # Its weights were learnt on its own tokens, and its parser may need static vectors.
+    nlp.tokenizer.from_bytes(base.tokenizer.to_bytes(exclude=["vocab"]))  # type: ignore[union-attr]
+    nlp.vocab.from_bytes(base.vocab.to_bytes())
     return nlp
+
+
+def _has_features(model: dict[str, Any]) -> bool:
+    return "MultipleRepresentation" in model.get("encoder", {}).get("@architectures", "")
 
 
 def _component(config: Config, factory: str) -> str:

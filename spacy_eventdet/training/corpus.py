@@ -42,7 +42,9 @@ def create_corpus(
 
 
 def _annotated(read: Corpus, nlp: Language) -> Iterator[Example]:
-    detector = next((c for _, c in nlp.components if isinstance(c, EventDetector)), None)
+    frozen = nlp.config["training"]["frozen_components"]
+    training = (c for name, c in reversed(nlp.components) if name not in frozen)
+    detector = next((c for c in training if isinstance(c, EventDetector)), None)
     examples, copies = tee(read(nlp))
     docs = annotate(finished_components(nlp, detector), (eg.x for eg in copies))
     return (Example(doc, eg.y) for doc, eg in zip(docs, examples, strict=True))

@@ -127,6 +127,8 @@ class Distillation:
         # The raw text may hold the dev documents too, and the student must not have met them.
         held_out = {s.text.strip() for s in to_sentences(nlp, (eg.x.text for eg in dev))}
         sentences += [(text, None) for text in self._select(nlp) if text not in held_out]
+        if not sentences:
+            raise EventDetError("All the raw text is in the dev data: give other text.")
         random.Random(self.seed).shuffle(sentences)
         batches = minibatch(sentences, _SENTENCES_PER_PART)
         return [_Part(*map(list, zip(*batch, strict=True))) for batch in batches]

@@ -13,10 +13,9 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.util import minibatch, resolve_dot_names
+from spacy.util import dot_to_object, minibatch, resolve_dot_names
 
 from ..errors import EventDetError
-from ..events import KNOWLEDGE_KEY
 from ..formats import ReadOptions
 from ..objectives.ekd import EKD, EKDSettings
 from ..objectives.gold import gold_tags
@@ -105,6 +104,8 @@ class EKDCallback:
             self.paths, max_words=self.max_words, seed=seed, options=self.options
         )
         draw = partial(_draw, _endless_sentences(nlp, passages, random.Random(seed)), mark)
+        if dot_to_object(config, training["train_corpus"]).get("annotate"):
+            mark = partial(_mark, [knowledge])  # The labelled Docs have been through the rest.
 
         related = None
         if self.settings.relatives:
@@ -139,10 +140,7 @@ def _check(nlp: Language, detector: EventDetector, max_steps: int) -> None:
 
 
 def _mark(annotators: list[Any], docs: list[Doc]) -> list[Doc]:
-    """Labelled Docs come round every epoch, and are marked the first time."""
-    marked = annotate(annotators, [doc for doc in docs if KNOWLEDGE_KEY not in doc.spans])
-    is_marked = [KNOWLEDGE_KEY in doc.spans for doc in docs]
-    return [doc if done else next(marked) for doc, done in zip(docs, is_marked, strict=True)]
+    return list(annotate(annotators, docs))
 
 
 def _endless_sentences(nlp: Language, passages: list[str], rng: random.Random) -> Iterator[Doc]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,9 @@ class CachedTeacher:
         """No two trained models share a head, and it is far smaller than a transformer."""
         head = self.detector.model.get_ref("head")
         weights = head.ops.to_numpy(head.get_param("W")).tobytes()
-        return digest(repr(self.nlp.config["components"]).encode() + weights)
+        before = takewhile(lambda c: c is not self.detector, (c for _, c in self.nlp.pipeline))
+        inputs = b"".join(c.to_bytes(exclude=["vocab"]) for c in before if hasattr(c, "to_bytes"))
+        return digest(repr(self.nlp.config["components"]).encode() + weights + inputs)
 
 
 def digest(data: bytes) -> str:

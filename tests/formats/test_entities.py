@@ -45,3 +45,18 @@ def test_a_corpus_with_entities_has_them_for_every_document(tmp_path):
         (tmp_path / f"{name}.txt").write_text("VEGF grows")
         (tmp_path / f"{name}.ann").write_text(EVENT + entity)
     assert [len(doc.spans["entities"]) for doc in read_labelled(tmp_path, NLP)] == [1, 0]
+
+
+def test_a_record_that_lacks_its_entities_is_not_taken_to_have_none(tmp_path):
+    given = ', "entities": [{"start": 0, "end": 4, "label": "G"}]'
+    (tmp_path / "a.jsonl").write_text(f"{RECORD % given}\n{RECORD % ''}")
+    assert [has_entities(doc) for doc in read_labelled(tmp_path, NLP)] == [True, False]
+
+
+def test_entities_that_do_not_fit_are_reported_and_carried_through(tmp_path, caplog):
+    (tmp_path / "a.jsonl").write_text(
+        RECORD % ', "entities": [{"start": 0, "end": 99, "label": "G"}]'
+    )
+    (document,) = read_documents(tmp_path, ReadOptions())
+    assert (document.has_entities, document.fields["entities"][0]["end"]) == (False, 99)
+    assert "a.jsonl:1" in caplog.text

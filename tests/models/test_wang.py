@@ -128,6 +128,17 @@ def test_a_missing_annotation_is_named(missing, message):
         model.initialize().predict([parsed(), parsed(**missing)])
 
 
+def test_the_context_can_be_switched_off(make_examples):
+    features = {"context": None, "pos": {"@architectures": "spacy_eventdet.POSEmbed.v1"}}
+    encoder = {"@architectures": "spacy_eventdet.MultipleRepresentation.v1", **features}
+    nlp = spacy.blank("en")
+    detector = nlp.add_pipe(
+        "event_detector", config={"pretrained": None, "model": {"encoder": encoder}}
+    )
+    nlp.initialize(lambda: make_examples(nlp))
+    assert detector.model.predict([parsed()]).shape == (9, 5)
+
+
 def test_ekds_views_keep_the_annotations():
     doc = parsed()
     doc.spans["trigger_knowledge"] = [doc[1:2], doc[2:3], doc[4:5]]

@@ -3,6 +3,7 @@
 import pytest
 import spacy
 import srsly
+from thinc.api import Adam
 
 from spacy_eventdet.cli import main
 from spacy_eventdet.training import distill, splits, validation
@@ -134,6 +135,24 @@ def test_a_trigger_that_is_part_of_a_word_is_learnt(tmp_path):
     tokens = spacy.load(tmp_path / "m").make_doc("Antiangiogenic, proangiogenic")
     assert [token.text for token in tokens] == ["Anti", "angiogenic", ",", "proangiogenic"]
 
+    srsly.write_jsonl(data, [record("An antiangiogenic drug.", 7)])
+    options = ["--base", tmp_path / "m", "--training.max_steps", 1]
+    assert eventdet("train", data, "--dev", data, "-o", tmp_path / "n", *options) == 0
+    assert len(spacy.load(tmp_path / "n").make_doc("antiangiogenic")) == 2
+
+
+def test_a_trained_pipeline_trains_on_without_its_data(files, make_examples, tmp_path):
+    (data := tmp_path / "data.jsonl").write_text(files[0].read_text())
+    assert eventdet("train", data, "--dev", data, "-o", tmp_path / "m", *QUICK) == 0
+    data.unlink()
+    nlp, optimizer = spacy.load(tmp_path / "m"), Adam(0.01)
+    for story in "They [zorped|Zorp].", "They [blipped|Blip].":
+        examples = make_examples(nlp, [story])
+        nlp.initialize(examples.copy, sgd=optimizer)
+        for _ in range(30):
+            nlp.update(examples, sgd=optimizer)
+    assert [event.type for event in nlp("They blipped.")._.events] == ["Blip"]
+
 
 def test_words_with_the_same_first_and_last_pieces_are_told_apart(tmp_path):
     words = {"untreated": "A", "unmethylated": "B"}
@@ -255,3 +274,4 @@ def test_a_student_never_meets_the_dev_text(files, teacher, tmp_path, monkeypatc
     options = ["--dev", files[0], "--epochs", 1, "-o", tmp_path / "student"]
     assert eventdet("distill", teacher, files[0], files[1], *options) == 0
     assert set(labelled) == {"Rebels are attacking the port.", "Zorp came.", "The crew flees."}
+    assert eventdet("distill", teacher, files[0], *options, "--overwrite") == 1

@@ -15,7 +15,7 @@ from spacy.training.loop import train
 from spacy_eventdet import EventDetError
 from spacy_eventdet.cli import main
 from spacy_eventdet.models.wang.word_table import WordTable
-from spacy_eventdet.training.config import find_config
+from spacy_eventdet.training.config import find_config, make_config
 from spacy_eventdet.training.dependency_vectors import parse_contexts
 
 ENCODER = "components.event_detector.model.encoder"
@@ -69,6 +69,18 @@ def test_from_the_command_line_to_a_pipeline_without_gensim(labelled, word_table
     assert found[:3] == [["Cell_proliferation"], ["Growth"], []]
     with pytest.raises(EventDetError, match="needs entities"):
         spacy.load(model)("It blocks growth of zorp.")
+    with pytest.raises(EventDetError, match="Only one of --base"):
+        make_config("fast", {}, n_words=1, base=model)
+
+
+def test_a_parsers_static_vectors_come_along(labelled, word_tables, english, tmp_path):
+    parser = english()
+    parser.vocab.set_vector("zorp", numpy.ones(4, dtype="float32"))
+    parser.to_disk(tmp_path / "parser")
+    config = load_config(
+        "wang", labelled, **word_tables, **{"paths.parser": str(tmp_path / "parser")}
+    )
+    assert init_nlp(config).vocab.get_vector("zorp").tolist() == [1, 1, 1, 1]
 
 
 def test_training_names_what_is_missing(labelled, word_tables, files):

@@ -25,18 +25,17 @@ def read_heads(doc: Doc) -> Array:
     return numpy.arange(len(doc)) + doc.to_array(HEAD).view("int64")
 
 
-def read_entities(doc: Doc, spans_key: str | None) -> Array:
+def read_entities(doc: Doc, spans_key: str) -> Array:
     """For each token: the label's hash of the longest entity that it is in, or else 0."""
-    if spans_key is not None and spans_key in doc.spans:
+    if spans_key in doc.spans:
         spans = list(doc.spans[spans_key])
     else:
-        group = f'doc.spans["{spans_key}"] or ' if spans_key else ""
         _require(
             doc,
             "ENT_IOB",
-            f"This model needs entities, in {group}doc.ents. Give them with the text (.a1 files, "
-            'or an "entities" list in JSONL). Raw text, also that for EKD, needs an entity_ruler, '
-            "span_ruler or ner",
+            f'This model needs entities, in doc.spans["{spans_key}"] or doc.ents. Give them with '
+            'the text (.a1 files, or an "entities" list in JSONL). Raw text, also that for EKD and '
+            "distillation, needs an entity_ruler, an ner or a span_ruler with annotate_ents",
         )
         spans = list(doc.ents)
     labels = numpy.zeros(len(doc), dtype="uint64")
@@ -48,7 +47,10 @@ def read_entities(doc: Doc, spans_key: str | None) -> Array:
 def _require(doc: Doc, attribute: str, need: str) -> None:
     # A tagger or parser leaves a Doc with no words as it is.
     if not doc.has_annotation(attribute) and not doc.text.isspace():
+        which = f"{doc.text[:40]!r}" + (
+            f" ({doc.user_data['id']})" if "id" in doc.user_data else ""
+        )
         raise EventDetError(
-            f"{need} before the detector in the pipeline: {doc.text[:40]!r} has not been through "
-            f"one. {_IN_TRAINING}"
+            f"{need} before the detector in the pipeline: {which} has not been through one. "
+            + _IN_TRAINING
         )

@@ -49,7 +49,7 @@ def build_context_window(
 
 
 def _init(path: Path | None, max_words: int, model: Model, X: Any = None, Y: Any = None) -> None:
-    table = model.attrs["table"] = WordTable.read(path, "vectors", limit=max_words)
+    table = model.attrs["table"] = WordTable.read(path, "word_vectors", limit=max_words)
     # Tables come in any scale, and skip-gram's vectors share a large common part.
     table.vectors -= table.vectors.mean(axis=0)
     width = table.vectors.shape[1]

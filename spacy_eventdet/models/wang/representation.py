@@ -45,8 +45,10 @@ def build_representation(
         layers=[*features, classifier],
         dims={"nO": None},
         attrs={"keep_context": keep_context},
-        refs={"context": context, "hidden": hidden},
+        refs={"hidden": hidden},
     )
+    if context is not None:
+        model.set_ref("context", context)
     return use_numpy_blas(model)
 
 

@@ -27,7 +27,7 @@ def build_entity_distance(
     width: int = 32,
     *,
     max_distance: int = 8,
-    spans_key: str | None = ENTITIES_KEY,
+    spans_key: str = ENTITIES_KEY,
     entity_types: bool = False,
 ) -> Encoder:
     """An embedding of the number of dependency arcs from a word to the nearest entity.
@@ -60,7 +60,7 @@ def _tag_keys(doc: Doc) -> Array:
     return read_tags(doc)[:, None]
 
 
-def _distance_keys(max_distance: int, spans_key: str | None, entity_types: bool, doc: Doc) -> Array:
+def _distance_keys(max_distance: int, spans_key: str, entity_types: bool, doc: Doc) -> Array:
     heads, labels = read_heads(doc), read_entities(doc, spans_key)
     columns = []
     for below in (False, True) if entity_types else (False,):

@@ -21,12 +21,12 @@ class WordTable:
         self.vectors = vectors
 
     @classmethod
-    def read(cls, path: Path | None, command: str, *, limit: int | None = None) -> "WordTable":
-        """From word2vec's format. `command` is the one that writes such a table."""
+    def read(cls, path: Path | None, setting: str, *, limit: int | None = None) -> "WordTable":
+        """From word2vec's format. `setting` is the name of the path in the shipped configs."""
         if path is None:
             raise EventDetError(
-                f"The model needs a table of {command}: make one with `eventdet {command}`, and "
-                "give its path in the config's [paths]."
+                f"The model needs --paths.{setting}: make that table with "
+                f"`eventdet {setting.removeprefix('word_')}`."
             )
         gensim = require("gensim", extra="knowledge")
         try:
