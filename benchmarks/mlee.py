@@ -25,7 +25,12 @@ from spacy_eventdet.training.config import make_config
 # No data is left to tune on, so this was chosen on devel.
 THRESHOLD = 0.45
 ENCODER = "components.event_detector.model.encoder"
-FAST = {"@architectures": "spacy_eventdet.FastEncoder.v1"}
+PRETRAINED = "components.event_detector.pretrained"
+FAST = {
+    f"{ENCODER}.context": {"@architectures": "spacy_eventdet.FastEncoder.v1"},
+    f"{ENCODER}.keep_context": True,
+    f"{ENCODER}.distance.entity_types": True,
+}
 SMALL = {
     "paths.transformer": "sentence-transformers/all-MiniLM-L6-v2",
     f"{ENCODER}.context.learn_rate_scale": 0.15,
@@ -57,17 +62,10 @@ ROWS = {
         "wang", {f"{ENCODER}.distance.entity_types": True}
     ),
     "Fast": Row("fast", {}),
-    "Fast, after Cancer Genetics": Row(
-        "fast", {"components.event_detector.pretrained": "biomedical"}
-    ),
-    "Fast, with the features": Row(
-        "wang",
-        {
-            "components.event_detector.pretrained": "general",
-            f"{ENCODER}.context": FAST,
-            f"{ENCODER}.keep_context": True,
-            f"{ENCODER}.distance.entity_types": True,
-        },
+    "Fast, after Cancer Genetics": Row("fast", {PRETRAINED: "biomedical"}),
+    "Fast, with the features": Row("wang", FAST | {PRETRAINED: "general"}),
+    "Fast, with the features, after Cancer Genetics": Row(
+        "wang", FAST | {PRETRAINED: "biomedical"}
     ),
     "MiniLM, with the features": Row("wang-transformer", SMALL, 1),
     "MiniLM, with the features and EKD": Row("wang-transformer", SMALL, 1, ekd=True),

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy
@@ -11,7 +10,7 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from .types import Array, Encoder
-from .words import Words, ranges, read_words
+from .words import Words, ranges, read_words, split_by_doc
 
 # Bounds the network's working memory, and keeps it near the processor's cache.
 _WORDS_PER_PASS = 2048
@@ -112,8 +111,7 @@ def _forward(model: Encoder, docs: list[Doc], is_train: bool) -> tuple[list[Floa
         return [], lambda d_outputs: []
     ops = model.ops
     words, tokens = read_words(docs)
-    doc_bounds = numpy.cumsum([0, *map(len, docs)]).tolist()
-    output: Array = ops.alloc2f(doc_bounds[-1], model.get_dim("nO"))
+    output: Array = ops.alloc2f(sum(map(len, docs)), model.get_dim("nO"))
     passes = []
     for done in _run_passes(model, words, _plan(model, words), is_train):
         targets = ops.asarray(tokens[done.words])
@@ -129,7 +127,7 @@ def _forward(model: Encoder, docs: list[Doc], is_train: bool) -> tuple[list[Floa
             backprop_network(d_vectors)
         return []
 
-    return [output[start:end] for start, end in pairwise(doc_bounds)], backprop
+    return split_by_doc(output, docs), backprop
 
 
 def _plan(model: Encoder, words: Words) -> Windows:

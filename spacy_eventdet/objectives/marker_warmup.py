@@ -7,9 +7,9 @@ import numpy
 from spacy.tokens import Doc
 from thinc.api import Adam, Linear, Model, torch2xp, zero_init
 
-from ..models.rewriting import replace_words
+from ..models.rewriting import mask_tokens
 from ..models.types import Encoder
-from ..models.words import MASK, RESERVED
+from ..models.words import RESERVED
 from .losses import cross_entropy
 from .views import marked_view
 
@@ -60,7 +60,7 @@ def _mask_words(docs: list[Doc], shim: Any) -> tuple[list[Doc], list[int], list[
     for doc in docs:
         words = [token.i for token in doc if not token.is_space and token.text not in RESERVED]
         hidden = [i for i in words if numpy.random.random() < MASK_RATE]
-        masked.append(replace_words(doc, set(hidden), MASK))
+        masked.append(mask_tokens(doc, set(hidden)))
         rows += [len(first_pieces) + i for i in hidden]
         first_pieces += [max(shim.pieces(token.text, True)[0], 0) for token in doc]
     return masked, rows, first_pieces

@@ -7,9 +7,9 @@ import numpy
 from spacy.tokens import Doc, Span
 
 from ..events import KNOWLEDGE_KEY
-from ..models.rewriting import Brackets, insert_brackets, replace_words
+from ..models.rewriting import insert_markers, mask_tokens
 from ..models.types import Array
-from ..models.words import BEGIN_MARKER, END_MARKER, MASK, word_tokens
+from ..models.words import word_tokens
 
 
 class MarkedView(NamedTuple):
@@ -23,8 +23,7 @@ def marked_view(docs: Iterable[Doc]) -> MarkedView:
     """S+: a marker before and after each span of `trigger_knowledge`."""
     views, is_original = [], []
     for doc in docs:
-        markers = [Brackets(span.start, span.end, BEGIN_MARKER, END_MARKER) for span in _marks(doc)]
-        view, own = insert_brackets(doc, markers)
+        view, own = insert_markers(doc, _marks(doc))
         views.append(view)
         is_original += own[word_tokens(view)].tolist()
     return MarkedView(views, numpy.flatnonzero(is_original))
@@ -35,7 +34,7 @@ def masked_view(docs: Iterable[Doc], rate: float) -> list[Doc]:
     views = []
     for doc in docs:
         hidden = [span for span in _marks(doc) if numpy.random.random() < rate]
-        views.append(replace_words(doc, {token.i for span in hidden for token in span}, MASK))
+        views.append(mask_tokens(doc, {token.i for span in hidden for token in span}))
     return views
 
 

@@ -25,7 +25,7 @@ from ..models.embed import fill_piece_tables
 from ..models.prefixes import forget_resized_prefixes, learn_prefixes
 from ..models.tagger import add_head, build_tagger, predict_in_chunks, remove_head
 from ..models.tags import Candidates, count_tags, decode_tags
-from ..models.types import Array, Encoder, Tagger
+from ..models.types import Array, Tagger
 from ..objectives.gold import gold_tags
 from ..objectives.losses import cross_entropy
 from ..objectives.supervised import Objective, supervised
@@ -216,38 +216,48 @@ class EventDetector(TrainablePipe):
         if split_tokens and nlp is not None:
             teach_splits(nlp, gold, self.spans_key)
         found = {span.label_ for doc in gold for span in doc.spans[self.spans_key]}
-        # A shipped encoder can also be the context of a larger representation.
-        encoder, base = self.model.get_ref("tok2vec"), self._to_load
-        context = encoder.get_ref("context") if encoder.has_ref("context") else None
-        if context is not None:
-            self._to_load = None
-        old = set(self.labels)
-        self._encoder_rate = self._fine_tuning_rate if self._is_trained else 1.0
+        base = self._take_context_base()
+        old, was_trained = set(self.labels), self._is_trained
         new = set(labels or (found | old if self._has_added_labels else found or old))
-        if not self._is_trained:
-            if not new:
-                raise EventDetError(
-                    f"'{self.name}' has no event types to learn: give it examples with triggers "
-                    f'in doc.spans["{self.spans_key}"], or set pretrained = "general".'
-                )
-            sample = [eg.x for eg in examples[:10] if len(eg.x)]
-            self.model.initialize(X=sample or [Doc(self.vocab, words=["word"])])
-            if context is not None and base is not None:
-                _load_shipped_encoder(base, context)
-        if self._is_trained and new != old:
+        if not new:
+            raise EventDetError(
+                f"'{self.name}' has no event types to learn: give it examples with triggers "
+                f'in doc.spans["{self.spans_key}"], or set pretrained = "general".'
+            )
+        if not was_trained:
+            self._initialize_encoder([eg.x for eg in examples[:10] if len(eg.x)], base)
+        elif new != old:
             util.logger.warning(
                 "'%s' keeps its encoder, but replaces its head of %d types by a new one of %d.",
                 *(self.name, len(old), len(new)),
             )
-        if not self._is_trained or new != old:
+        if not was_trained or new != old:
             self.cfg.update(_untrained(sorted(new)))
             add_head(self.model, count_tags(len(new)))
+        self._encoder_rate = self._fine_tuning_rate if was_trained else 1.0
         if found:
-            triggers = ((doc.text, get_triggers(doc, self.spans_key)) for doc in gold)
-            self.cfg["trigger_counts"] = count_triggers(triggers)
-            self.cfg["lookup"] = WordLookup.train(gold, self.spans_key).types
-            spans = (span for doc in gold for span in doc.spans[self.spans_key])
-            learn_prefixes(self.model, (token.text for span in spans for token in span))
+            self._remember_triggers(gold)
+
+    def _take_context_base(self) -> str | None:
+        """The shipped model, if its encoder is only the context of a larger representation."""
+        if not self.model.get_ref("tok2vec").has_ref("context"):
+            return None
+        base, self._to_load = self._to_load, None
+        return base
+
+    def _initialize_encoder(self, sample: list[Doc], base: str | None) -> None:
+        self.model.initialize(X=sample or [Doc(self.vocab, words=["word"])])
+        if base is not None:
+            shipped = build_tagger(self.model.get_ref("tok2vec").get_ref("context"))
+            shipped.from_disk(find_shipped(base, shipped) / "model")
+            fill_piece_tables(shipped)
+
+    def _remember_triggers(self, gold: list[Doc]) -> None:
+        triggers = ((doc.text, get_triggers(doc, self.spans_key)) for doc in gold)
+        self.cfg["trigger_counts"] = count_triggers(triggers)
+        self.cfg["lookup"] = WordLookup.train(gold, self.spans_key).types
+        spans = (span for doc in gold for span in doc.spans[self.spans_key])
+        learn_prefixes(self.model, (token.text for span in spans for token in span))
 
     def add_label(self, label: str) -> int:
         """Add a type. A trained model keeps its old ones."""
@@ -386,12 +396,6 @@ class EventDetector(TrainablePipe):
                     + ": `eventdet types` lists them."
                 )
         return set(self.types) | other
-
-
-def _load_shipped_encoder(name: str, encoder: Encoder) -> None:
-    tagger = build_tagger(encoder)
-    tagger.from_disk(find_shipped(name, tagger) / "model")
-    fill_piece_tables(tagger)
 
 
 def _untrained(labels: list[str]) -> dict[str, Any]:
