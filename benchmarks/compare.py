@@ -106,6 +106,7 @@ def main(corpora: Path, stock_ner: Path, stock_roberta: Path | None = None) -> N
         systems = [
             System("en_core_web_sm, `ner` alone", small, entities, None, apply),
             System("`general`", ours, lambda doc: doc._.events, get_triggers, detect),
+            System("`biomedical`", load_pipeline("biomedical"), lambda doc: doc._.events),
             System("Word look-up", spacy.blank("en"), lookup.find, lookup.find),
             System("Stock `ner`, 168 types", spacy.load(stock_ner), entities, entities),
             System("Stock RoBERTa-base `ner`", roberta, entities, stock_roberta and entities),
