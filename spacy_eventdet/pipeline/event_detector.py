@@ -237,6 +237,10 @@ class EventDetector(TrainablePipe):
         self._encoder_rate = self._fine_tuning_rate if was_trained else 1.0
         if found:
             self._remember_triggers(gold)
+        # A new encoder would lean on them, and learn less about words that it has not seen.
+        if was_trained or base is not None:
+            spans = (span for doc in gold for span in doc.spans[self.spans_key])
+            learn_prefixes(self.model, (token.text for span in spans for token in span))
 
     def _take_context_base(self) -> str | None:
         """The shipped model, if its encoder is only the context of a larger representation."""
@@ -256,8 +260,6 @@ class EventDetector(TrainablePipe):
         triggers = ((doc.text, get_triggers(doc, self.spans_key)) for doc in gold)
         self.cfg["trigger_counts"] = count_triggers(triggers)
         self.cfg["lookup"] = WordLookup.train(gold, self.spans_key).types
-        spans = (span for doc in gold for span in doc.spans[self.spans_key])
-        learn_prefixes(self.model, (token.text for span in spans for token in span))
 
     def add_label(self, label: str) -> int:
         """Add a type. A trained model keeps its old ones."""

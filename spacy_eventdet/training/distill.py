@@ -86,8 +86,9 @@ class Distillation:
         for teacher, texts in track(to_label, "Labelling", console=console):
             teacher.top_tags(texts)
 
-        lessons = (self._lessons(nlp, student.labels, teachers, part) for part in parts)
-        learn_prefixes(student.model, _trigger_words(chain.from_iterable(lessons)))
+        if self.base is not None:
+            lessons = (self._lessons(nlp, student.labels, teachers, part) for part in parts)
+            learn_prefixes(student.model, _trigger_words(chain.from_iterable(lessons)))
         self._train(nlp, student, teachers, parts, console)
         if dev:
             tune(nlp, student, dev)

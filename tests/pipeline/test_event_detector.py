@@ -217,12 +217,13 @@ def test_the_biomedical_model_needs_nothing_but_text():
 
 
 @pytest.mark.parametrize(("pretrained", "share"), [("biomedical", 0.25), (None, 1.0)])
-def test_only_a_trained_encoder_takes_smaller_steps(make_examples, pretrained, share):
+def test_only_a_trained_encoder_gets_prefixes_and_smaller_steps(make_examples, pretrained, share):
     nlp = spacy.blank("en")
     config = {"pretrained": pretrained, "fine_tuning_rate": 0.25}
     detector, examples = nlp.add_pipe("event_detector", config=config), make_examples(nlp)
     detector.initialize(lambda: examples)
     (words,) = [node for node in detector.model.walk() if "cases" in node.param_names]
+    assert ("attack" in words.attrs["prefix_rows"]) == bool(pretrained)
     parameters = [(detector.model.get_ref("head"), "b"), (words, "cases")]
     before = [node.get_param(name).copy() for node, name in parameters]
     for node, name in parameters:
