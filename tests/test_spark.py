@@ -94,7 +94,7 @@ def test_a_refused_text_fails_the_job_or_gets_a_row(spark):
 
 
 def test_the_docs_example(spark, root):
-    # It is not a `python` block, since it needs this session.
+    # It is not a `python` block, since it needs the `spark` fixture.
     (block,) = re.findall(r"```py\n(.*?)```", (root / "docs/scale.md").read_text("utf-8"), re.S)
     exec(block, {"spark": spark})
 

@@ -8,6 +8,7 @@ import numpy
 from thinc.api import Model
 from thinc.types import Floats2d, Ragged
 
+from .gradients import sum_rows
 from .pieces import N_SUFFIXES, SHIPPED_TABLE, PieceTable
 from .prefixes import add_prefix_vectors
 from .types import Array
@@ -87,7 +88,7 @@ def _embed_forms(model: Model, forms: list[str], is_train: bool) -> tuple[Floats
         for name, vectors in zip(rows, tuned, strict=True):
             end = start + vectors.shape[1]
             n_rows = len(model.get_param(name))
-            model.inc_grad(name, _sum_rows(model, d_output[:, start:end], rows[name], n_rows))
+            model.inc_grad(name, sum_rows(model, d_output[:, start:end], rows[name], n_rows))
             start = end
 
     return output, backprop
@@ -112,18 +113,12 @@ def _embed_words(model: Model, words: Words, is_train: bool) -> tuple[Ragged, Ca
 
     def backprop(d_output: Ragged) -> None:
         d_words: Array = d_output.data if kept is None else d_output.data * kept
-        model.inc_grad("cases", _sum_rows(model, d_words, cases, _UPPER + 1))
-        d_per_form = _sum_rows(model, d_words, ids, len(per_form))
+        model.inc_grad("cases", sum_rows(model, d_words, cases, _UPPER + 1))
+        d_per_form = sum_rows(model, d_words, ids, len(per_form))
         backprop_prefixes(d_per_form)
         backprop_forms(d_per_form)
 
     return Ragged(output, ops.asarray1i(words.lengths)), backprop
-
-
-def _sum_rows(model: Model, values: Any, rows: Any, n_rows: int) -> Floats2d:
-    sums = model.ops.alloc2f(n_rows, values.shape[1])
-    model.ops.scatter_add(sums, rows, model.ops.as_contig(values))
-    return sums
 
 
 def _cases(words: Words, is_train: bool) -> Any:

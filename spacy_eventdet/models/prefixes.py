@@ -10,6 +10,7 @@ from typing import Any
 import numpy
 from thinc.api import Model, Optimizer
 
+from .gradients import sum_rows
 from .types import Array
 from .words import prefix
 
@@ -59,8 +60,6 @@ def add_prefix_vectors(model: Model, forms: list[str], vectors: Array, is_train:
     vectors[targets] += _SCALE * model.get_param("prefixes")[rows]
 
     def backprop(d_vectors: Array) -> None:
-        d_table = ops.alloc2f(len(known), vectors.shape[1])
-        ops.scatter_add(d_table, rows, _SCALE * d_vectors[targets])
-        model.inc_grad("prefixes", d_table)
+        model.inc_grad("prefixes", sum_rows(model, _SCALE * d_vectors[targets], rows, len(known)))
 
     return backprop

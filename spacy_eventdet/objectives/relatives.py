@@ -35,11 +35,12 @@ class RelatedWords:
         self._uses: dict[tuple[str, ...], Counter[tuple[str, tuple]]] = defaultdict(Counter)
         self._index: dict[tuple[int, int, str], list[int]] = defaultdict(list)
         for span, start, end in _marks(docs):
-            for tier, keys in enumerate(relatives(span)):
+            tiers = relatives(span)
+            for tier, keys in enumerate(tiers):
                 for key in keys:
                     self._index[end - start, tier, key].append(len(self._tags))
             self._tags.append(gold[start:end])
-            self._uses[tuple(relatives(span)[0])][span.text.lower(), tuple(gold[start:end])] += 1
+            self._uses[tuple(tiers[0])][span.text.lower(), tuple(gold[start:end])] += 1
         self._votes = lru_cache(_CACHED_SENSES)(self._count_votes)
 
     def is_reliable(self) -> bool:

@@ -60,17 +60,17 @@ def train_vectors(
     require("gensim", extra="knowledge")
     with TemporaryDirectory() as folder:
         pairs = Path(folder, "pairs")
-        write_pairs(nlp.pipe(passages, batch_size=_PASSAGES_PER_BATCH), pairs)
-        return fit_pairs(pairs, width=width, epochs=epochs, min_count=min_count, seed=seed)
+        _write_pairs(nlp.pipe(passages, batch_size=_PASSAGES_PER_BATCH), pairs)
+        return _fit_pairs(pairs, width=width, epochs=epochs, min_count=min_count, seed=seed)
 
 
-def write_pairs(docs: Iterable[Doc], path: Path) -> None:
+def _write_pairs(docs: Iterable[Doc], path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
         for doc in docs:
             file.writelines(f"{word} {_CONTEXT}{other}\n" for word, other in parse_contexts(doc))
 
 
-def fit_pairs(path: Path, *, width: int, epochs: int, min_count: int, seed: int) -> WordTable:
+def _fit_pairs(path: Path, *, width: int, epochs: int, min_count: int, seed: int) -> WordTable:
     """To gensim, each pair is a sentence of two words, so a window of one sees just the other."""
     gensim = require("gensim", extra="knowledge")
     model = gensim.models.Word2Vec(

@@ -10,6 +10,7 @@ from spacy.strings import get_string_id
 from thinc.api import HashEmbed, Model, uniform_init
 from thinc.types import Floats2d
 
+from ..gradients import sum_rows
 from ..types import Array, Encoder
 from ..windows import with_windows
 from ..words import Words, neighbours, prefix
@@ -72,8 +73,7 @@ def _forward(model: Model, words: Words, is_train: bool) -> tuple[Floats2d, Call
     per_form[:-1] += ops.asarray(model.attrs["table"].look_up(words.forms))
 
     def backprop(d_output: Array) -> None:
-        d_per_form = ops.alloc2f(*per_form.shape)
-        ops.scatter_add(d_per_form, rows, d_output.reshape(len(rows), -1) * weights)
-        backprop_tuned(d_per_form * is_tuned)
+        d_rows = d_output.reshape(len(rows), -1) * weights
+        backprop_tuned(sum_rows(model, d_rows, rows, len(per_form)) * is_tuned)
 
     return (per_form[rows] * weights).reshape(len(words.ids), -1), backprop
