@@ -120,7 +120,7 @@ commands:
   - name: "build-pieces"
     help: "Compute the fast encoder's word-piece table (transformers extra)"
     script:
-      - "python -m spacy_eventdet.training.piece_table spacy_eventdet/pretrained/pieces/table"
+      - "python scripts/piece_table.py spacy_eventdet/pretrained/pieces/table"
     outputs: ["spacy_eventdet/pretrained/pieces/table"]
 
   - name: "train-roberta"
@@ -159,7 +159,7 @@ commands:
         --dev '${vars.corpora}/maven/dev.jsonl' --base none --max-words 1200000
         --boost Protest=5 --boost Come_together=2.5
         --output training/general --overwrite --gpu-id ${vars.gpu_id}
-      - "python -m spacy_eventdet.training.export training/general spacy_eventdet/pretrained/general"
+      - "python scripts/export.py training/general spacy_eventdet/pretrained/general"
     deps: ["training/roberta/model-last", "training/minilm/model-last", "spacy_eventdet/pretrained/pieces/table"]
     outputs: ["spacy_eventdet/pretrained/general/model"]
 
@@ -182,7 +182,7 @@ commands:
         python -m spacy_eventdet.cli distill training/cg-teacher/model-last '${vars.pubmed}'
         --gold '${vars.corpora}/cancer-genetics/train' --dev '${vars.corpora}/cancer-genetics/devel'
         --max-words 1200000 --output training/biomedical --overwrite --gpu-id ${vars.gpu_id}
-      - "python -m spacy_eventdet.training.export training/biomedical spacy_eventdet/pretrained/biomedical"
+      - "python scripts/export.py training/biomedical spacy_eventdet/pretrained/biomedical"
     deps: ["training/cg-teacher/model-last"]
     outputs: ["spacy_eventdet/pretrained/biomedical/model"]
 

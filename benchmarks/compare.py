@@ -20,11 +20,12 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from stock import entities, untrained_pipeline
 
-from spacy_eventdet.events import Trigger, get_triggers
+from spacy_eventdet.data.codec import get_triggers
+from spacy_eventdet.data.document import Extent
 from spacy_eventdet.formats import read_labelled, read_texts
 from spacy_eventdet.loading import load_pipeline
-from spacy_eventdet.lookup import WordLookup
-from spacy_eventdet.scoring import score_triggers
+from spacy_eventdet.scoring.lookup import WordLookup
+from spacy_eventdet.scoring.scores import score_triggers
 from spacy_eventdet.training.unlabelled import to_sentences
 
 SENTENCE = "Police arrested two men after a bomb exploded."
@@ -37,7 +38,7 @@ class System:
     name: str
     nlp: Language
     read: Callable[[Doc], object]
-    triggers: Callable[[Doc], set[Trigger]] | None = None
+    triggers: Callable[[Doc], set[Extent]] | None = None
     command: list[str] | None = None
 
 

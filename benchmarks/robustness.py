@@ -11,12 +11,13 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
-from spacy_eventdet.events import Trigger, get_triggers, set_gold
+from spacy_eventdet.data.codec import get_triggers, set_gold
+from spacy_eventdet.data.document import Extent
 from spacy_eventdet.formats import read_labelled
 from spacy_eventdet.loading import load_pipeline
 from spacy_eventdet.report.evaluation import Evaluation
 
-Labelled = tuple[str, set[Trigger]]
+Labelled = tuple[str, set[Extent]]
 
 
 def each_character(change: Callable[[str], str]) -> Callable[[str], str]:
@@ -42,14 +43,14 @@ CHANGES: dict[str, Callable[[str], str]] = {
 def join(sentences: list[Labelled]) -> Labelled:
     offsets = accumulate((len(text) + 1 for text, _ in sentences), initial=0)
     return " ".join(text for text, _ in sentences), {
-        Trigger(t.start + offset, t.end + offset, t.label)
+        Extent(t.start + offset, t.end + offset, t.label)
         for (_, triggers), offset in zip(sentences, offsets, strict=False)
         for t in triggers
     }
 
 
 def evaluate(nlp: Language, data: list[Labelled]) -> Evaluation:
-    def gold(text: str, triggers: set[Trigger]) -> Doc:
+    def gold(text: str, triggers: set[Extent]) -> Doc:
         set_gold(doc := nlp.make_doc(text), triggers)
         return doc
 
@@ -60,9 +61,9 @@ def calibration_error(nlp: Language, data: list[Labelled]) -> float:
     """Over the reported events, in ten bins of equal width."""
     scores, is_right = numpy.array(
         [
-            (score, Trigger(span.start_char, span.end_char, label) in triggers)
+            (score, Extent(span.start_char, span.end_char, label) in triggers)
             for doc, triggers in nlp.pipe(data, as_tuples=True)
-            for span, label, score in doc._.events
+            for span, label, score, *_ in doc._.events
         ]
     ).T
     gaps = numpy.bincount((scores * 10).astype(int).clip(max=9), weights=scores - is_right)

@@ -14,10 +14,11 @@ from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 from thinc.api import Config
 
-from spacy_eventdet.events import Trigger, get_discontinuous, get_triggers
+from spacy_eventdet.data.codec import get_discontinuous, get_triggers
+from spacy_eventdet.data.document import Extent
 from spacy_eventdet.formats import read_labelled
-from spacy_eventdet.lookup import WordLookup
-from spacy_eventdet.scoring import score_triggers
+from spacy_eventdet.scoring.lookup import WordLookup
+from spacy_eventdet.scoring.scores import score_triggers
 
 
 def train_to_last_step(config: Config, gpu_id: int = -1) -> Language:
@@ -30,7 +31,7 @@ def train_to_last_step(config: Config, gpu_id: int = -1) -> Language:
     return nlp
 
 
-def score_finder(find: Callable[[Doc], set[Trigger]], gold: Iterable[Doc]) -> dict[str, Any]:
+def score_finder(find: Callable[[Doc], set[Extent]], gold: Iterable[Doc]) -> dict[str, Any]:
     """Scores for a peer, which is no `event_detector`."""
     return score_triggers(
         (doc.text, find(doc), get_triggers(doc), get_discontinuous(doc)) for doc in gold

@@ -15,7 +15,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from thinc.api import Config
 
-from spacy_eventdet.events import Trigger
+from spacy_eventdet.data.document import Extent
 from spacy_eventdet.formats import read_labelled
 
 # Seven passes over MAVEN. The dev score is flat after two.
@@ -36,8 +36,8 @@ def as_entities(source: Path, nlp: Language, spans_key: str = "events") -> Itera
         yield doc
 
 
-def entities(doc: Doc) -> set[Trigger]:
-    return {Trigger(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents}
+def entities(doc: Doc) -> set[Extent]:
+    return {Extent(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents}
 
 
 def score(pipeline: Path, data: Path) -> dict[str, Any]:

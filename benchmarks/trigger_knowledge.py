@@ -18,7 +18,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from threadpoolctl import threadpool_limits
 
-from spacy_eventdet.events import Trigger
+from spacy_eventdet.data.document import Extent
 from spacy_eventdet.formats import read_texts
 from spacy_eventdet.knowledge.analysis import Analyzer
 from spacy_eventdet.knowledge.build import open_corpus
@@ -31,7 +31,7 @@ from spacy_eventdet.knowledge.store import Knowledge
 from spacy_eventdet.knowledge.tagger import Tag
 from spacy_eventdet.knowledge.train import analyze, sense_examples
 from spacy_eventdet.pipeline.trigger_knowledge import DEFAULTS
-from spacy_eventdet.scoring import score_triggers
+from spacy_eventdet.scoring.scores import score_triggers
 
 # The SW100 domains whose errors were read while writing the rules.
 DEVELOPMENT_DOMAINS = ("disaster", "economics")
@@ -78,19 +78,19 @@ def get_analyzers() -> dict[str, Analyzer]:
     return {"classifier": Knowledge().analyzer, "first sense": get_baseline()}
 
 
-def get_marks(analyzer: Analyzer, doc: Doc, threshold: float) -> set[Trigger]:
+def get_marks(analyzer: Analyzer, doc: Doc, threshold: float) -> set[Extent]:
     marks = (doc[start:end] for start, end, *_ in find_triggers(analyzer, doc, threshold))
-    return {Trigger(s.start_char, s.end_char, "") for s in spacy.util.filter_spans(marks)}
+    return {Extent(s.start_char, s.end_char, "") for s in spacy.util.filter_spans(marks)}
 
 
-def read_sw100(folder: Path) -> Iterator[tuple[str, str, set[Trigger]]]:
+def read_sw100(folder: Path) -> Iterator[tuple[str, str, set[Extent]]]:
     """A discontinuous trigger stays in the gold data, from its first character to its last."""
     for path in sorted(folder.glob("*/*.ann")):
         gold = set()
         for line in path.read_text("utf8").splitlines():
             if line.startswith("T"):
                 offsets = [int(n) for n in line.split("\t")[1].replace(";", " ").split()[1:]]
-                gold.add(Trigger(min(offsets), max(offsets), ""))
+                gold.add(Extent(min(offsets), max(offsets), ""))
         yield path.parent.name, path.with_suffix(".txt").read_bytes().decode(), gold
 
 

@@ -1,6 +1,6 @@
 """Event detection for spaCy. The components are entry points, so users need not import this."""
 
+from .data.events import Argument, Event, get_events
 from .errors import EventDetError
-from .events import Event, get_events
 
-__all__ = ["Event", "EventDetError", "get_events"]
+__all__ = ["Argument", "Event", "EventDetError", "get_events"]

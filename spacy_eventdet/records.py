@@ -10,10 +10,11 @@ from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 from .batching import batch_by_length
+from .data.codec import get_records, to_doc
+from .data.document import Document, Record, with_fields
+from .data.limits import MAX_LENGTH
 from .errors import EventDetError
-from .events import get_events
-from .formats.document import Document, Item, Record, with_fields
-from .formats.limits import MAX_LENGTH
+from .formats.items import Item
 from .loading import get_detector
 
 CHARACTERS_PER_BATCH = 100_000
@@ -51,7 +52,7 @@ def prepare(nlp: Language) -> None:
     """Load weights and check settings. Whatever was loaded in a memory zone would expire."""
     if nlp not in _cached_words:
         nlp.max_length = max(nlp.max_length, MAX_LENGTH)
-        nlp(Document("Ready.", "warm-up", has_entities=True).to_doc(nlp))
+        nlp(to_doc(Document("Ready.", "warm-up", has_entities=True), nlp))
         _cached_words[nlp] = set()
 
 
@@ -95,7 +96,7 @@ def _detect(
     for index, item in enumerate(batch):
         try:
             if isinstance(item, Document):
-                accepted.append((item.to_doc(nlp), (index, item)))
+                accepted.append((to_doc(item, nlp), (index, item)))
             else:
                 results[index] = item
         except EventDetError as error:
@@ -107,10 +108,7 @@ def _detect(
 
 
 def _record(document: Document, doc: Doc, spans_key: str) -> Record:
-    spans = [
-        {"start": span.start_char, "end": span.end_char, "label": label, "score": score}
-        for span, label, score in get_events(doc, spans_key)
-    ]
+    spans = [event.to_dict() for event in get_records(doc, spans_key)]
     record = {"id": document.id, "text": document.text, "spans": spans}
     if (document.entities or document.has_entities) and "entities" not in document.fields:
         record["entities"] = [entity._asdict() for entity in document.entities]

@@ -10,8 +10,8 @@ from spacy.language import Language
 from spacy.util import is_package
 from threadpoolctl import threadpool_limits
 
+from .data.document import Document, Record
 from .errors import EventDetError, require
-from .formats.document import Document, Record
 from .formats.fields import find_field, no_such_field
 from .loading import load_pipeline
 from .records import detect_records, prepare

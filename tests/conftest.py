@@ -6,7 +6,8 @@ import spacy
 from spacy.training import Example
 from thinc.api import fix_random_seed
 
-from spacy_eventdet.events import Trigger, set_gold
+from spacy_eventdet.data.codec import set_gold
+from spacy_eventdet.data.document import Extent
 
 ROOT = Path(__file__).parents[1]
 
@@ -26,7 +27,7 @@ def parse_story(nlp, story):
     for part in story.replace("]", "[").split("["):
         words, _, label = part.partition("|")
         if label:
-            triggers.append(Trigger(len(text), len(text) + len(words), label))
+            triggers.append(Extent(len(text), len(text) + len(words), label))
         text += words
     gold = nlp.make_doc(text)
     set_gold(gold, triggers)

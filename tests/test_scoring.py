@@ -2,15 +2,16 @@ import pytest
 import spacy
 from spacy.training import Example
 
-from spacy_eventdet.events import Trigger, set_gold
-from spacy_eventdet.lookup import WordLookup
-from spacy_eventdet.scoring import frequency_band, score_events, score_triggers
+from spacy_eventdet.data.codec import set_gold
+from spacy_eventdet.data.document import Extent
+from spacy_eventdet.scoring.lookup import WordLookup
+from spacy_eventdet.scoring.scores import frequency_band, score_events, score_triggers
 
 
 def test_scores_by_hand():
     text = "hit ran met won"
-    gold = {Trigger(0, 3, "A"), Trigger(4, 7, "B"), Trigger(8, 11, "B")}
-    predicted = {Trigger(0, 3, "A"), Trigger(4, 7, "A")}
+    gold = {Extent(0, 3, "A"), Extent(4, 7, "B"), Extent(8, 11, "B")}
+    predicted = {Extent(0, 3, "A"), Extent(4, 7, "A")}
     scores = score_triggers([(text, predicted, gold, set())], {"hit": {"A": 31}, "ran": {"B": 4}})
     assert [scores[name] for name in ("p", "r", "f", "id_p", "id_r")] == pytest.approx(
         [1 / 2, 1 / 3, 0.4, 1, 2 / 3]
@@ -29,8 +30,8 @@ def test_bands():
 def test_a_trigger_inside_a_token_is_a_miss_and_unlabelled_text_is_left_out():
     nlp = spacy.blank("en")
     predicted, gold = nlp("antiangiogenic grows"), nlp("antiangiogenic grows")
-    set_gold(predicted, [Trigger(0, 14, "A"), Trigger(15, 20, "A")])
-    set_gold(gold, [Trigger(4, 14, "A"), Trigger(15, 20, "A")])
+    set_gold(predicted, [Extent(0, 14, "A"), Extent(15, 20, "A")])
+    set_gold(gold, [Extent(4, 14, "A"), Extent(15, 20, "A")])
     unlabelled = Example(predicted, nlp(predicted.text))
     scores = score_events([Example(predicted, gold), unlabelled])
     assert (scores["events_p"], scores["events_r"]) == pytest.approx((0.5, 0.5))
@@ -40,8 +41,8 @@ def test_a_trigger_inside_a_token_is_a_miss_and_unlabelled_text_is_left_out():
 def test_a_discontinuous_trigger_is_always_a_miss():
     nlp = spacy.blank("en")
     predicted, gold = nlp("broke it up fled"), nlp("broke it up fled")
-    set_gold(predicted, [Trigger(0, 11, "A"), Trigger(12, 16, "A")])
-    set_gold(gold, [Trigger(12, 16, "A")], discontinuous=[Trigger(0, 11, "A")])
+    set_gold(predicted, [Extent(0, 11, "A"), Extent(12, 16, "A")])
+    set_gold(gold, [Extent(12, 16, "A")], discontinuous=[Extent(0, 11, "A")])
     scores = score_events([Example(predicted, gold)])
     assert (scores["events_p"], scores["events_r"]) == pytest.approx((0.5, 0.5))
 
@@ -50,4 +51,4 @@ def test_lookup_needs_two_uses_in_five(make_examples):
     nlp = spacy.blank("en")
     stories = ["[Fire|A] [fire|A] [fire|B] fire fire", "[war|A] war war"]
     lookup = WordLookup.train(eg.y for eg in make_examples(nlp, stories))
-    assert lookup.find(nlp("war FIRE")) == {Trigger(4, 8, "A")}
+    assert lookup.find(nlp("war FIRE")) == {Extent(4, 8, "A")}

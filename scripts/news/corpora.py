@@ -61,7 +61,7 @@ def read_sentences(folder: Path, source: str) -> Iterator[Sentence]:
 
 
 def unit_of(source: str, article: str) -> str:
-    """What is set aside as a whole. Current Events repeats a story for days, so it goes by month."""
+    """What is set aside as a whole. Current Events repeats a story for days, so goes by month."""
     return article[: len("2002-07")] if source == "wcep" else article
 
 

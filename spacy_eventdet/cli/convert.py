@@ -8,11 +8,11 @@ import spacy
 from spacy.tokens import Doc
 from typer import Argument, Option
 
+from ..data.codec import EVENTS_KEY, details_key
+from ..data.limits import MAX_LENGTH
 from ..errors import EventDetError
-from ..events import EVENTS_KEY
 from ..formats import Account, docbin, read_labelled
 from ..formats.files import suffix, walk
-from ..formats.limits import MAX_LENGTH
 from ..formats.split import read_split
 from . import options as shared
 from .tables import print_table
@@ -40,8 +40,10 @@ def convert(
     options = shared.read_options(format_, types, empty, text_field, encoding)
     docs = list(read_labelled(source, nlp, spans_key=spans_key, options=options, account=account))
     for doc in docs:
-        doc.spans[EVENTS_KEY] = doc.spans.pop(spans_key)
-        doc.spans[EVENTS_KEY].name = EVENTS_KEY
+        for old, new in (spans_key, EVENTS_KEY), (details_key(spans_key), details_key(EVENTS_KEY)):
+            if old in doc.spans:
+                doc.spans[new] = doc.spans.pop(old)
+                doc.spans[new].name = new
     outputs = {output: docs} if parts is None else _split(docs, parts, output, account)
     for path in outputs:
         shared.check_not_input(path, walk(source))

@@ -10,8 +10,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import EventDetError
-from ..formats.document import Item
 from ..formats.files import STDIN, walk
+from ..formats.items import Item
 from ..formats.journal import Journal
 from ..formats.options import InputFormat, ReadOptions
 from ..formats.reading import read_documents

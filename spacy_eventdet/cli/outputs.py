@@ -10,8 +10,8 @@ from typing import Literal
 
 from ..errors import EventDetError
 from ..formats import brat, docbin, table
-from ..formats.document import Item
 from ..formats.files import STDIN, suffix
+from ..formats.items import Item
 from ..formats.journal import Export, Journal
 from ..records import ToRows, as_record
 from ..report import highlights

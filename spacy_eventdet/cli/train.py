@@ -9,10 +9,10 @@ from spacy.cli._util import parse_config_overrides, show_validation_error
 from spacy.tokens import Doc
 from typer import Context, Option
 
+from ..data.limits import MAX_LENGTH
 from ..errors import EventDetError
 from ..formats import Account, ReadOptions, read_labelled
 from ..formats.files import numbered_lines, walk
-from ..formats.limits import MAX_LENGTH
 from ..training.config import find_config, make_config
 from ..training.output import check_output, save_pipeline
 from ..training.validation import Result, train_best

@@ -8,10 +8,10 @@ import spacy
 from tqdm import tqdm
 from typer import Argument, Option
 
+from ..encoders.wang.word_table import WordTable, is_binary
 from ..errors import EventDetError
 from ..formats import ReadOptions
 from ..formats.files import replacing, walk
-from ..models.wang.word_table import WordTable, is_binary
 from ..training.dependency_vectors import load_parser, train_vectors
 from ..training.topics import train_topics
 from ..training.unlabelled import read_passages

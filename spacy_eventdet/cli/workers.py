@@ -15,9 +15,10 @@ from typing import Any
 from spacy.language import Language
 from threadpoolctl import threadpool_limits
 
+from ..data.document import Record
 from ..errors import EventDetError
 from ..formats import jsonl
-from ..formats.document import Item, Record
+from ..formats.items import Item
 from ..loading import load_pipeline
 from ..records import ToRows, detect_records, prepare
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from spacy.tokens import Doc
 from spacy.util import filter_spans
 
-from ..events import Trigger
-from .document import Document
+from ..data.document import Document, Extent, merge_events
 
 
 @dataclass
@@ -19,7 +18,7 @@ class Account:
     # Under each thing that happened, the triggers or documents that it happened to.
     remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
-    def remark(self, what: str, document: Document, span: Trigger | None = None) -> None:
+    def remark(self, what: str, document: Document, span: Extent | None = None) -> None:
         if span is None:
             self.remarks[f"documents {what}"].append(document.place)
         else:
@@ -28,21 +27,22 @@ class Account:
             self.remarks[f"triggers {what}"].append(where)
 
     def add(self, document: Document, doc: Doc, spans_key: str) -> None:
-        triggers = sorted(set(document.triggers or ()))
+        events = merge_events(document.events or ())
+        triggers = [event.trigger for event in events if not event.has_gap]
         self.documents += 1
-        self.without_events += not (triggers or document.discontinuous)
-        self.triggers.update(span.label for span in [*triggers, *set(document.discontinuous)])
+        self.without_events += not events
+        self.triggers.update(event.label for event in events)
         self.entities.update(span.label for span in set(document.entities))
         for what, span in document.notes:
             self.remark(what, document, span)
-        for span in sorted(set(document.discontinuous)):
+        for span in (event.trigger for event in events if event.has_gap):
             self.remark("not learnt (discontinuous)", document, span)
         # A tagger learns one span a token; of overlapping spans, training takes these.
         learnt = {(s.start, s.end): s.label_ for s in filter_spans(doc.spans[spans_key])}
         seen = set()
         for trigger in triggers:
             tokens = doc.char_span(trigger.start, trigger.end, alignment_mode="expand")
-            assert tokens is not None  # set_gold has stored it
+            assert tokens is not None  # the codec has stored it
             at = tokens.start, tokens.end
             if at in learnt and learnt[at] != trigger.label:
                 self.remark("not learnt (a second type on one span)", document, trigger)

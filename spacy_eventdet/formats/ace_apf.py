@@ -6,9 +6,9 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
+from ..data.document import Document, EventRecord
 from ..errors import EventDetError
 from .ace_types import ace_spelling
-from .document import Document
 from .files import read_verbatim, siblings
 from .offsets import Mention, locate
 from .options import ReadOptions
@@ -48,9 +48,8 @@ def read(path: Path, options: ReadOptions) -> Document:
     ]
     found = [located.span for located in locate(text, triggers + entities)]
     count = len(triggers)
-    return Document(
-        text, str(path), name, triggers=found[:count], entities=found[count:], has_entities=True
-    )
+    events = [EventRecord(*trigger) for trigger in found[:count]]
+    return Document(text, str(path), name, events=events, entities=found[count:], has_entities=True)
 
 
 def _mention(mention: Element, part: str, label: str, path: Path) -> Mention:

@@ -1,7 +1,7 @@
 """The output of ace2005-preprocessing: one sentence a record, with token offsets."""
 
+from ..data.document import Document, EventRecord, Record
 from .ace_types import ace_spelling
-from .document import Document, Record
 from .tokens import TokenText
 
 
@@ -20,4 +20,5 @@ def parse(record: Record, place: str) -> Document:
         head = entity.get("head", entity)
         entities.append(tokens.span(head["start"], head["end"], entity["entity-type"]))
     given = "golden-entity-mentions" in record
-    return Document(tokens.text, place, triggers=triggers, entities=entities, has_entities=given)
+    events = [EventRecord(*trigger) for trigger in triggers]
+    return Document(tokens.text, place, events=events, entities=entities, has_entities=given)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from spacy.tokens import Doc
 
-from .document import Record, get_entities
+from ..data.codec import get_entities
+from ..data.document import Record
 from .standoff import CONFIG
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
+from ..data.document import Document, EventRecord
 from ..errors import EventDetError
-from .document import Document
 from .files import numbered_lines
+from .items import keep_as_triggers
 from .options import ReadOptions
 from .tokens import TokenText
 
@@ -24,14 +25,14 @@ def read(path: Path, options: ReadOptions) -> Iterator[Document]:
     for doc_id, sentence in sentences:
         tokens = TokenText(place=sentence[0][0])
         tokens.add_sentence([cells[1 if numbered else 0] for _, cells in sentence])
-        triggers = [
-            tokens.span(*span)
+        events = [
+            EventRecord(*tokens.span(*span))
             for column in columns
             for span in _decode([cells[column] for _, cells in sentence])
         ]
         fields = {"doc_id": doc_id} if doc_id else {}
-        document = Document(tokens.text, tokens.place, fields=fields, triggers=triggers)
-        document.keep_as_triggers(options.types)
+        document = Document(tokens.text, tokens.place, fields=fields, events=events)
+        keep_as_triggers(document, options.types)
         yield document
 
 

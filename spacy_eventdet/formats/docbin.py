@@ -4,14 +4,16 @@ import base64
 import gzip
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
+from ..data.codec import from_doc, get_fields
+from ..data.document import Document, Record
+from ..data.spans import mend_spans
 from ..errors import EventDetError
-from ..events import get_discontinuous, get_triggers
-from .document import Document, Record, get_entities, get_fields, has_entities
 from .files import is_gzipped, replacing
 from .options import ReadOptions
 
@@ -26,29 +28,25 @@ def read(path: Path, options: ReadOptions) -> Iterator[Document]:
         ) from error
     key = options.spans_key
     for number, doc in enumerate(docs.get_docs(Vocab()), 1):
-        fields = get_fields(doc)
-        id_ = fields.pop(options.id_field or "id", None)
-        document = Document(doc.text, f"{path}#{number}", id_, fields, entities=get_entities(doc))
-        document.has_entities = has_entities(doc)
-        if key in doc.spans:
-            document.triggers = sorted(get_triggers(doc, key))
-            document.discontinuous = sorted(get_discontinuous(doc, key))
+        place = f"{path}#{number}"
+        mend_spans(doc)
         if options.labelled and not all(
             len(span) and span.label for span in doc.spans.get(key, ())
         ):
-            raise EventDetError(
-                f"{document.place}: a span in {key!r} is empty or has no label. Correct it."
-            )
-        yield document
+            raise EventDetError(f"{place}: a span in {key!r} is empty or has no label. Correct it.")
+        document = from_doc(doc, key)
+        fields = get_fields(doc)
+        id_ = fields.pop(options.id_field or "id", None)
+        yield replace(document, place=place, id=id_, fields=fields)
 
 
 def write(docs: Iterable[Doc], path: Path) -> None:
     with replacing(path) as draft:
-        DocBin(docs=docs, store_user_data=True).to_disk(draft)
+        _pack(docs).to_disk(draft)
 
 
 def to_rows(record: Record, doc: Doc) -> list[Record]:
-    packed = DocBin(docs=[doc], store_user_data=True).to_bytes()
+    packed = _pack([doc]).to_bytes()
     return [{"docbin": base64.b64encode(packed).decode()}]
 
 
@@ -57,3 +55,11 @@ def export(rows: Iterable[Record], path: Path) -> None:
     for row in rows:
         merged.merge(DocBin(store_user_data=True).from_bytes(base64.b64decode(row["docbin"])))
     merged.to_disk(path)
+
+
+def _pack(docs: Iterable[Doc]) -> DocBin:
+    packed = DocBin(store_user_data=True)
+    for doc in docs:
+        mend_spans(doc)
+        packed.add(doc)
+    return packed

@@ -2,8 +2,8 @@
 
 from itertools import chain
 
+from ..data.document import Document, EventRecord, Record
 from .ace_types import ace_spelling
-from .document import Document, Record
 from .tokens import TokenText
 
 
@@ -21,7 +21,8 @@ def parse(record: Record, place: str) -> Document:
     if "events" in record:
         # An event starts with its trigger: [token, type], or [first, last, type] in some forks.
         triggers = (event[0] for event in chain.from_iterable(record["events"]))
-        document.triggers = [
-            tokens.span(at[0], at[-1] + 1, ace_spelling(label)) for *at, label in triggers
+        document.events = [
+            EventRecord(*tokens.span(at[0], at[-1] + 1, ace_spelling(label)))
+            for *at, label in triggers
         ]
     return document

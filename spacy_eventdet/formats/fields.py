@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from ..data.document import Document, Record
 from ..errors import EventDetError
-from .document import Document, Record
 from .options import ReadOptions
 
 

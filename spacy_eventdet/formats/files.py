@@ -9,11 +9,11 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from secrets import token_hex
 from typing import Any, TextIO
 
+from ..data.limits import MAX_LENGTH, check_length
 from ..errors import EventDetError
-from .limits import MAX_LENGTH, check_length
 from .options import ReadOptions
 
 STDIN = Path("-")
@@ -105,12 +105,28 @@ def numbered_lines(path: Path, options: ReadOptions) -> Iterator[tuple[str, str]
 def replacing(path: Path) -> Iterator[Path]:
     """Where to write a file or folder that becomes `path`, gzipped if so named, once complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".eventdet-", dir=path.parent) as folder:
-        draft = Path(folder, "draft")
+    # Beside it, since on Windows a file keeps the owner-only rights of a temporary folder.
+    draft, packed = (path.with_name(f".eventdet-{token_hex(6)}") for _ in range(2))
+    try:
         yield draft
         if is_gzipped(path):
-            with draft.open("rb") as plain, gzip.open(draft := Path(folder, "gz"), "wb") as packed:
-                shutil.copyfileobj(plain, packed)
+            with (
+                draft.open("rb") as plain,
+                packed.open("wb") as raw,
+                gzip.GzipFile(path.name, "wb", fileobj=raw) as file,
+            ):
+                shutil.copyfileobj(plain, file)
         if path.is_dir():
             path.rmdir()  # fails unless it is empty
-        draft.replace(path)
+        (packed if is_gzipped(path) else draft).replace(path)
+    finally:
+        remove(draft)
+        remove(packed)
+
+
+def remove(path: Path) -> None:
+    """A file, a link or a whole folder, if it is there."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

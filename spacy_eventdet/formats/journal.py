@@ -14,9 +14,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ..data.document import Document, Record
 from ..errors import EventDetError
-from .document import Document, Item, Record
 from .files import is_gzipped, replacing
+from .items import Item
 
 Export = Callable[[Iterable[Record], Path], None]
 

@@ -7,11 +7,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from ..data.document import Document, Record
 from ..errors import EventDetError
 from . import ace_json, dygie, maven, oneie, spans
-from .document import Document, Item, Record, attempt
 from .fields import find_field, from_fields
 from .files import check_decoded, name_of, open_text
+from .items import Item, attempt
 from .options import ReadOptions
 
 LAYOUTS = {"maven": maven, "oneie": oneie, "dygie": dygie, "ace-json": ace_json}

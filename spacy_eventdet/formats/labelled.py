@@ -7,10 +7,11 @@ from pathlib import Path
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..data.codec import EVENTS_KEY, to_doc
+from ..data.document import Document
 from ..errors import EventDetError
-from ..events import EVENTS_KEY
 from .account import Account
-from .document import Document, stop_at_error
+from .items import stop_at_error
 from .options import ReadOptions
 from .reading import read_documents
 
@@ -48,7 +49,7 @@ def read_labelled(
     for document in documents:
         if document.has_entities is None:
             document.has_entities = corpus_has_entities
-        doc = document.to_doc(nlp, spans_key)
+        doc = to_doc(document, nlp, spans_key)
         account.add(document, doc, spans_key)
         yield doc
 
@@ -66,13 +67,13 @@ def _labelled_only(
     for document in documents:
         if document.rejected:
             account.remark("left out (rejected or ignored in Prodigy)", document)
-        elif document.triggers is not None and not document.maybe_unlabelled:
+        elif document.events is not None and not document.maybe_unlabelled:
             labelled.append(document)
         elif options.empty == "unlabelled":
             account.remark("left out (no annotation)", document)
         elif options.empty == "negative" or document.maybe_unlabelled:
             account.remark("with no annotation, taken to have no events", document)
-            labelled.append(replace(document, triggers=[]))
+            labelled.append(replace(document, events=[]))
         else:
             raise EventDetError(
                 f'{document.place} is unlabelled: it has no "spans" field, annotation file or '
@@ -85,11 +86,11 @@ def _select_types(documents: list[Document], types: frozenset[str], account: Acc
     labels: set[str] = set()
     for document in documents:
         labels.update(span.label for span in document.entities)
-        for spans in (document.triggers or [], document.discontinuous):
-            labels.update(span.label for span in spans)
-            for span in sorted({span for span in spans if span.label not in types}):
-                account.remark("left out (not in --types)", document, span)
-            spans[:] = [span for span in spans if span.label in types]
+        events = document.events or []
+        labels.update(event.label for event in events)
+        for trigger in sorted({event.trigger for event in events if event.label not in types}):
+            account.remark("left out (not in --types)", document, trigger)
+        events[:] = [event for event in events if event.label in types]
     # A rare type can be missing from one split, so only a likely slip is an error.
     respelt = {name.lower() for name in types - labels} & {name.lower() for name in labels}
     if respelt or not labels & types:

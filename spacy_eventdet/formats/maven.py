@@ -1,7 +1,7 @@
 """MAVEN's official layout: one document a record, with token offsets within each sentence."""
 
+from ..data.document import Document, EventRecord, Record
 from ..errors import EventDetError
-from .document import Document, Record
 from .tokens import TokenText
 
 
@@ -19,7 +19,7 @@ def parse(record: Record, place: str) -> Document:
     fields = {"title": record["title"]} if "title" in record else {}
     document = Document(tokens.text, place, record.get("id"), fields)
     if "events" in record:  # the test file has none
-        document.triggers = []
+        document.events = []
         for event in record["events"]:
             for mention in event["mention"]:
                 if (base := sentence_starts.get(mention["sent_id"])) is None:
@@ -28,5 +28,5 @@ def parse(record: Record, place: str) -> Document:
                     )
                 start, end = (base + offset for offset in mention["offset"])
                 quote = mention.get("trigger_word")
-                document.triggers.append(tokens.span(start, end, event["type"], quote))
+                document.events.append(EventRecord(*tokens.span(start, end, event["type"], quote)))
     return document

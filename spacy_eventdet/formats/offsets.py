@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from ..data.document import Extent
 from ..errors import EventDetError
-from ..events import Trigger
 
 
 class Mention(NamedTuple):
@@ -20,7 +20,7 @@ class Mention(NamedTuple):
 
 
 class Located(NamedTuple):
-    span: Trigger  # from the first character to the last, less any space at the edges
+    span: Extent  # from the first character to the last, less any space at the edges
     has_gap: bool
 
 
@@ -101,4 +101,4 @@ def _locate(text: str, mention: Mention) -> Located:
     start += len(extent) - len(extent.lstrip())
     # brat breaks a span at each line end, which leaves only white space between fragments.
     has_gap = len("".join(extent.split())) > len("".join(found.split()))
-    return Located(Trigger(start, start + len(extent.strip()), mention.label), has_gap)
+    return Located(Extent(start, start + len(extent.strip()), mention.label), has_gap)

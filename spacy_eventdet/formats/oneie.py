@@ -1,7 +1,7 @@
 """OneIE and TextEE: one sentence or window a record, with token offsets."""
 
+from ..data.document import Document, EventRecord, Record
 from .ace_types import ace_spelling
-from .document import Document, Record
 from .tokens import TokenText
 
 
@@ -23,6 +23,7 @@ def parse(record: Record, place: str) -> Document:
     ]
     fields = {"doc_id": record["doc_id"]} if "doc_id" in record else {}
     id_ = record.get("sent_id", record.get("wnd_id"))
-    document = Document(tokens.text, place, id_, fields, triggers, entities=entities)
+    events = [EventRecord(*trigger) for trigger in triggers]
+    document = Document(tokens.text, place, id_, fields, events, entities=entities)
     document.has_entities = "entity_mentions" in record
     return document

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from ..events import EVENTS_KEY
+from ..data.codec import EVENTS_KEY
 
 InputFormat = Literal[
     "text",

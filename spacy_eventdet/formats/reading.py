@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..errors import EventDetError
 from . import ace_apf, conll, docbin, jsonl, standoff, table, text
-from .document import Item, attempt, stop_at_error
 from .files import siblings, suffix, walk
+from .items import Item, attempt, stop_at_error
 from .options import ReadOptions
 
 logger = logging.getLogger(__name__)

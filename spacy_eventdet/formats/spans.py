@@ -4,9 +4,10 @@ import logging
 import re
 from typing import Any
 
+from ..data.document import Document, EventRecord, Record
 from ..errors import EventDetError
-from .document import Document, Record
 from .fields import find_field, from_fields
+from .items import keep_as_triggers
 from .offsets import Mention, locate
 from .options import ReadOptions
 
@@ -29,6 +30,8 @@ def parse(record: Record, place: str, options: ReadOptions) -> Document:
             "Complete the annotations with ner.silver-to-gold, and export those."
         )
     fields.pop("tokens", None)
+    if (types := fields.pop("complete_for", None)) is not None:
+        document.complete_for = frozenset(types)
     name = find_field(fields, "spans")
     spans = fields.pop(name) if name else _pop_doccano_spans(document)
     document.has_entities = _is_span_list(fields.get("entities"))
@@ -36,9 +39,9 @@ def parse(record: Record, place: str, options: ReadOptions) -> Document:
     mentions = [_mention(span, place) for span in [*(spans or ()), *entities]]
     found = [located.span for located in locate(document.text, mentions)]
     if spans is not None:
-        document.triggers = found[: len(spans)]
+        document.events = [EventRecord(*span) for span in found[: len(spans)]]
     document.entities = found[len(spans or ()) :]
-    document.keep_as_triggers(options.types)
+    keep_as_triggers(document, options.types)
     return document
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..data.document import Document, EventRecord
 from ..errors import EventDetError
-from ..events import Trigger
-from .document import Document, Item, attempt
 from .files import numbered_lines, read_verbatim, siblings
+from .items import Item, attempt
 from .offsets import Mention, locate
 from .options import ReadOptions
 
@@ -101,7 +101,7 @@ def _document(path: Path, event_types: set[str], options: ReadOptions) -> Docume
         raise EventDetError(f"{path} is missing. Put the text beside its annotations.")
     document = Document(read_verbatim(path, options), str(path), path.stem)
     found = _parse(path, options)
-    triggers: list[Trigger] = []
+    events: list[EventRecord] = []
     located = locate(document.text, list(found.mentions.values()))
     for id_, (span, has_gap) in zip(found.mentions, located, strict=True):
         labels = found.event_types.get(id_)
@@ -109,7 +109,7 @@ def _document(path: Path, event_types: set[str], options: ReadOptions) -> Docume
         if not labels and options.labelled and is_trigger and id_ not in found.given:
             labels = {span.label}
         for label in sorted(labels or ()):
-            (document.discontinuous if has_gap else triggers).append(span._replace(label=label))
+            events.append(EventRecord(span.start, span.end, label, has_gap=has_gap))
         if not labels:
             document.entities.append(span)
             if span.label in event_types:
@@ -120,7 +120,7 @@ def _document(path: Path, event_types: set[str], options: ReadOptions) -> Docume
         # In labelled data, such a file may hold triggers alone.
         document.has_entities = None if options.labelled else True
     if siblings(path, ".ann", ".a2"):
-        document.triggers = triggers
+        document.events = events
         # brat makes an empty .ann file for each text; a shared task's .a2 file is deliberate.
         document.maybe_unlabelled = not found.mentions and bool(siblings(path, ".ann"))
     return document

@@ -11,11 +11,13 @@ from typing import Any
 
 from spacy.tokens import Doc
 
+from ..data.codec import get_fields
+from ..data.document import Document, Record, with_fields
+from ..data.limits import MAX_LENGTH
 from ..errors import EventDetError
-from .document import Document, Item, Record, attempt, get_fields, with_fields
 from .fields import find_field, from_fields, no_such_field
 from .files import check_decoded, name_of, open_text
-from .limits import MAX_LENGTH
+from .items import Item, attempt
 from .options import ReadOptions
 from .sentences import Sentences
 

@@ -6,10 +6,11 @@ from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
+from ..data.document import Document
 from ..errors import EventDetError
 from . import conll, jsonl
-from .document import Document, Item, attempt
 from .files import STDIN, check_decoded, name_of, open_text, read_rest
+from .items import Item, attempt
 from .options import ReadOptions
 
 MAX_PARAGRAPH = 20_000

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ..data.document import Extent
 from ..errors import EventDetError
-from ..events import Trigger
 from .offsets import same_text
 
 
@@ -26,7 +26,7 @@ class TokenText:
             end = start + len(token)
             self.offsets.append((start, end))
 
-    def span(self, start: int, end: int, label: str, quote: str | None = None) -> Trigger:
+    def span(self, start: int, end: int, label: str, quote: str | None = None) -> Extent:
         """From token offsets, end exclusive, to characters."""
         inside = 0 <= start < end <= len(self.offsets)
         first, last = (self.offsets[start][0], self.offsets[end - 1][1]) if inside else (0, 0)
@@ -41,4 +41,4 @@ class TokenText:
                 f"{self.place}: tokens {start}-{end} are {found!r:.60}, but the annotation says "
                 f"{quote!r:.60}. Correct the offsets."
             )
-        return Trigger(first, last, str(label).strip())
+        return Extent(first, last, str(label).strip())

@@ -4,7 +4,7 @@ from typing import Any
 
 from spacy.tokens import Doc
 
-from ..models.types import Array, Tagger
+from ..encoders.types import Array, Tagger
 from .losses import kl_divergence
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy
 from spacy.tokens import Doc
 
+from ..encoders.types import Array, Tagger
 from ..errors import EventDetError
-from ..models.types import Array, Tagger
 from .losses import annealing_ceiling, kl_divergence
 from .relatives import RelatedWords
 from .supervised import Mark, supervised

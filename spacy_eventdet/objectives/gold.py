@@ -7,10 +7,10 @@ from spacy.attrs import ORTH
 from spacy.tokens import Span
 from spacy.training import Example
 
+from ..data.codec import get_triggers
+from ..encoders.types import Array
 from ..errors import EventDetError
-from ..events import get_triggers
-from ..models.tags import encode_tags
-from ..models.types import Array
+from ..heads.triggers import encode_tags
 
 
 def gold_tags(examples: Iterable[Example], spans_key: str, labels: Sequence[str]) -> Array:

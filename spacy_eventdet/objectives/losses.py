@@ -4,7 +4,7 @@ from typing import Any
 
 from thinc.api import Ops
 
-from ..models.types import Array
+from ..encoders.types import Array
 
 _TINY = 1e-30
 

@@ -7,9 +7,9 @@ import numpy
 from spacy.tokens import Doc
 from thinc.api import Adam, Linear, Model, torch2xp, zero_init
 
-from ..models.rewriting import mask_tokens
-from ..models.types import Encoder
-from ..models.words import RESERVED
+from ..encoders.rewriting import mask_tokens
+from ..encoders.types import Encoder
+from ..encoders.words import RESERVED
 from .losses import cross_entropy
 from .views import marked_view
 

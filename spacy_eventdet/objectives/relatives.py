@@ -11,9 +11,9 @@ from functools import lru_cache
 import numpy
 from spacy.tokens import Doc, Span
 
-from ..events import KNOWLEDGE_KEY
-from ..models.types import Array
-from ..models.words import word_tokens
+from ..data.codec import KNOWLEDGE_KEY
+from ..encoders.types import Array
+from ..encoders.words import word_tokens
 
 Tiers = Sequence[Sequence[str]]
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy
 from spacy.tokens import Doc
 
-from ..models.types import Array, Tagger
+from ..encoders.types import Array, Tagger
 from .losses import cross_entropy
 from .views import marked_view
 

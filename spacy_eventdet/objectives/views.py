@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy
 from spacy.tokens import Doc, Span
 
-from ..events import KNOWLEDGE_KEY
-from ..models.rewriting import insert_markers, mask_tokens
-from ..models.types import Array
-from ..models.words import word_tokens
+from ..data.codec import KNOWLEDGE_KEY
+from ..encoders.rewriting import insert_markers, mask_tokens
+from ..encoders.types import Array
+from ..encoders.words import word_tokens
 
 
 class MarkedView(NamedTuple):

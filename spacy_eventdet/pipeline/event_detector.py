@@ -16,21 +16,24 @@ from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
 
 from ..batching import TOKENS_PER_BATCH, batch_by_length
+from ..data.codec import EVENTS_KEY, get_triggers, set_triggers
+from ..data.document import Extent
+from ..data.events import Event
+from ..data.spans import make_span
+from ..encoders.fast.embed import fill_piece_tables
+from ..encoders.fast.prefixes import forget_resized_prefixes, learn_prefixes
+from ..encoders.types import Array, Tagger
 from ..errors import EventDetError
-from ..events import EVENTS_KEY, Event, get_triggers, set_events
+from ..heads.tagger import add_head, build_tagger, predict_in_chunks, remove_head
+from ..heads.triggers import Candidates, count_tags, decode_tags
 from ..loading import resolve_optimizer_variables
-from ..lookup import WordLookup
-from ..models.calibration import DEFAULT_TUNING, calibrate
-from ..models.embed import fill_piece_tables
-from ..models.prefixes import forget_resized_prefixes, learn_prefixes
-from ..models.tagger import add_head, build_tagger, predict_in_chunks, remove_head
-from ..models.tags import Candidates, count_tags, decode_tags
-from ..models.types import Array, Tagger
 from ..objectives.gold import gold_tags
 from ..objectives.losses import cross_entropy
 from ..objectives.supervised import Objective, supervised
 from ..objectives.views import marked_view
-from ..scoring import TriggerCounts, count_triggers
+from ..scoring.calibration import DEFAULT_TUNING, calibrate
+from ..scoring.lookup import WordLookup
+from ..scoring.scores import TriggerCounts, count_triggers
 from ..shipped import find_shipped, shipped_labels
 from .marks import OTHER_TYPE, Marks
 from .token_splits import teach_splits
@@ -197,7 +200,11 @@ class EventDetector(TrainablePipe):
                 found = self._other_events.add_other_events(doc, found)
             if wanted is not None:
                 found = [event for event in found if event.type in wanted]
-            set_events(doc, found, self.spans_key)
+            spans = [
+                make_span(doc, Extent(s.start_char, s.end_char, t), score, kb_id=s.kb_id_)
+                for s, t, score, *_ in found
+            ]
+            set_triggers(doc, spans, self.spans_key)
 
     def initialize(
         self,

@@ -3,7 +3,8 @@
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-from ..events import KNOWLEDGE_KEY, Event, get_events
+from ..data.codec import KNOWLEDGE_KEY
+from ..data.events import Event, get_events
 from .trigger_knowledge import TriggerKnowledge
 
 OTHER_TYPE = "Other"
@@ -29,7 +30,7 @@ class Marks:
         typed = {token.i for event in events for token in event.trigger}
         others = [
             Event(Span(doc, mark.start, mark.end, OTHER_TYPE, kb_id=mark.kb_id), OTHER_TYPE, score)
-            for mark, _, score in get_events(self([doc])[0], KNOWLEDGE_KEY)
+            for mark, _, score, *_ in get_events(self([doc])[0], KNOWLEDGE_KEY)
             if typed.isdisjoint(range(mark.start, mark.end))
         ]
         return sorted(events + others, key=lambda event: event.trigger.start)

@@ -9,7 +9,7 @@ from spacy.symbols import ORTH
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
-from ..events import get_triggers
+from ..data.codec import get_triggers
 
 # Once may be an annotator's slip.
 _MIN_COUNT = 2

@@ -11,8 +11,11 @@ from spacy.tokens import Doc, Span
 from spacy.util import filter_spans
 from spacy.vocab import Vocab
 
+from ..data.codec import KNOWLEDGE_KEY, set_triggers
+from ..data.document import Extent
+from ..data.events import Event
+from ..data.spans import make_span
 from ..errors import EventDetError
-from ..events import KNOWLEDGE_KEY, Event, set_events
 from ..knowledge.archive import FILE_NAME, check_version, damaged
 from ..knowledge.rules import find_triggers
 from ..knowledge.store import MODEL_CARD, Knowledge
@@ -92,7 +95,11 @@ class TriggerKnowledge(Pipe):
         return sorted(marks, key=lambda mark: mark.trigger.start)
 
     def set_annotations(self, doc: Doc, marks: list[Event]) -> None:
-        set_events(doc, marks, KNOWLEDGE_KEY)
+        spans = [
+            make_span(doc, Extent(span.start_char, span.end_char, label), score, kb_id=span.kb_id_)
+            for span, label, score, *_ in marks
+        ]
+        set_triggers(doc, spans, KNOWLEDGE_KEY)
 
     def relatives(self, span: Span) -> list[tuple[str, ...]]:
         """Keys for a marked span, in four tiers. Spans that share a key in a tier are related.

@@ -9,10 +9,12 @@ from typing import Any, Literal, NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..events import EVENTS_KEY, Trigger, get_discontinuous, get_events, get_triggers
+from ..data.codec import EVENTS_KEY, get_discontinuous, get_triggers
+from ..data.document import Extent
+from ..data.events import get_events
 from ..formats.sentences import Sentences
 from ..loading import get_detector
-from ..scoring import frequency_band, score_triggers, trigger_text
+from ..scoring.scores import frequency_band, score_triggers, trigger_text
 
 
 class Point(NamedTuple):
@@ -35,10 +37,10 @@ class Mistake(NamedTuple):
 class _Outcome:
     id: Any
     sentences: Sentences
-    gold: set[Trigger]
-    discontinuous: set[Trigger]
-    candidates: dict[Trigger, float]
-    looked_up: set[Trigger]
+    gold: set[Extent]
+    discontinuous: set[Extent]
+    candidates: dict[Extent, float]
+    looked_up: set[Extent]
 
 
 class Evaluation:
@@ -62,8 +64,8 @@ class Evaluation:
         try:
             for doc, gold in nlp.pipe((_take_gold(doc, gold_key) for doc in docs), as_tuples=True):
                 candidates = {
-                    Trigger(span.start_char, span.end_char, label): score or 0.0
-                    for span, label, score in get_events(doc, detector.spans_key)
+                    Extent(span.start_char, span.end_char, label): score or 0.0
+                    for span, label, score, *_ in get_events(doc, detector.spans_key)
                     if not types or label in types
                 }
                 looked_up = {t for t in lookup.find(doc) if not types or t.label in types}
@@ -102,10 +104,10 @@ class Evaluation:
         """Each wrong prediction and each miss, once. A wrong type on the right span is both."""
         return [m for o in self._outcomes for m in _mistakes(o, self._predicted(o))]
 
-    def _predicted(self, outcome: _Outcome) -> set[Trigger]:
+    def _predicted(self, outcome: _Outcome) -> set[Extent]:
         return {t for t, score in outcome.candidates.items() if score >= self.threshold}
 
-    def _score(self, predictions: list[set[Trigger]]) -> dict[str, Any]:
+    def _score(self, predictions: list[set[Extent]]) -> dict[str, Any]:
         documents = (
             (outcome.sentences.text, predicted, outcome.gold, outcome.discontinuous)
             for outcome, predicted in zip(self._outcomes, predictions, strict=True)
@@ -113,20 +115,20 @@ class Evaluation:
         return score_triggers(documents, self._trigger_counts)
 
 
-def _take_gold(doc: Doc, key: str) -> tuple[Doc, tuple[set[Trigger], set[Trigger]]]:
+def _take_gold(doc: Doc, key: str) -> tuple[Doc, tuple[set[Extent], set[Extent]]]:
     gold = get_triggers(doc, key), get_discontinuous(doc, key)
     del doc.spans[key]
     return doc, gold
 
 
-def _mistakes(outcome: _Outcome, predicted: set[Trigger]) -> Iterator[Mistake]:
+def _mistakes(outcome: _Outcome, predicted: set[Extent]) -> Iterator[Mistake]:
     text = outcome.sentences.text
 
-    def mistake(kind: Any, at: Trigger, gold: str | None, guess: str | None, hint: str) -> Mistake:
+    def mistake(kind: Any, at: Extent, gold: str | None, guess: str | None, hint: str) -> Mistake:
         sentence = outcome.sentences.around(at.start, at.end)
         return Mistake(kind, gold, guess, outcome.candidates.get(at), sentence, outcome.id, hint)
 
-    def overlap(at: Trigger, others: set[Trigger], whose: str) -> str:
+    def overlap(at: Extent, others: set[Extent], whose: str) -> str:
         near = (t for t in sorted(others) if t.start < at.end and at.start < t.end)
         return "; ".join(f"{whose} “{text[t.start : t.end]}” as {t.label}" for t in near)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from spacy.displacy.render import EntityRenderer
 from spacy.tokens import Doc
 
-from ..formats.document import Record
+from ..data.document import Record
 from .pages import write_page
 
 # displaCy escapes the text, but not the label.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..scoring import DENSE_ABOVE, SPARSE_BELOW
+from ..scoring.scores import DENSE_ABOVE, SPARSE_BELOW
 
 _BANDS = {
     "unseen": "Unseen in training",

@@ -8,8 +8,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..events import ENTITIES_KEY, set_gold
-from ..formats.document import get_entities, has_entities
+from ..data.codec import get_entities, has_entities, set_entities
 
 _DOCS_PER_BATCH = 64
 
@@ -18,7 +17,7 @@ def make_example(nlp: Language, gold: Doc) -> Example:
     """Given entities are input. Only their span group is copied, as `doc.ents` may be an NER's."""
     predicted = nlp.make_doc(gold.text)
     if has_entities(gold):
-        set_gold(predicted, get_entities(gold), ENTITIES_KEY)
+        set_entities(predicted, get_entities(gold))
     return Example(predicted, gold)
 
 

@@ -10,8 +10,8 @@ from spacy.language import Language
 from spacy.util import load_config
 from thinc.api import Config
 
+from ..data.codec import EVENTS_KEY
 from ..errors import EventDetError
-from ..events import EVENTS_KEY
 from ..loading import get_detector, load_pipeline
 from ..shipped import shipped_models
 

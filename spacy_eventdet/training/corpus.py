@@ -11,11 +11,12 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin, Span
 from spacy.training import Example
 
+from ..data.codec import EVENTS_KEY, get_discontinuous, get_triggers, set_gold
+from ..data.document import Extent
+from ..encoders.words import sentence_starts
 from ..errors import EventDetError
-from ..events import EVENTS_KEY, Trigger, get_discontinuous, get_triggers, set_gold
 from ..formats import read_labelled
 from ..formats.files import walk
-from ..models.words import sentence_starts
 from ..pipeline.event_detector import EventDetector
 from .annotation import annotate, finished_components, make_example
 
@@ -93,7 +94,7 @@ def split_sentences(doc: Doc, spans_key: str) -> Iterator[Doc]:
             ]
         limit = offset + len(sentence.text)
         triggers, discontinuous = (
-            [Trigger(a - offset, b - offset, label) for a, b, label in own if offset <= a < limit]
+            [Extent(a - offset, b - offset, label) for a, b, label in own if offset <= a < limit]
             for own in both
         )
         set_gold(sentence, triggers, spans_key, discontinuous=discontinuous)

@@ -8,8 +8,8 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Doc, Token
 
+from ..encoders.wang.word_table import WordTable
 from ..errors import EventDetError, require
-from ..models.wang.word_table import WordTable
 
 # No word has this in it, so words and contexts can share gensim's one vocabulary.
 _CONTEXT = "\x00"

@@ -20,14 +20,14 @@ from spacy.training import Example
 from spacy.util import minibatch
 from thinc.api import Adam, fix_random_seed, set_dropout_rate
 
+from ..data.codec import EVENTS_KEY
+from ..encoders.fast.prefixes import learn_prefixes
+from ..encoders.types import Array
+from ..encoders.words import word_tokens
 from ..errors import EventDetError
-from ..events import EVENTS_KEY
 from ..formats import ReadOptions, read_labelled
 from ..formats.files import replacing, walk
-from ..models.prefixes import learn_prefixes
-from ..models.tags import translate_tags
-from ..models.types import Array
-from ..models.words import word_tokens
+from ..heads.triggers import translate_tags
 from ..objectives.distillation import distil
 from ..objectives.gold import gold_tags
 from .corpus import split_sentences

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from spacy.language import Language
 
-from ..events import KNOWLEDGE_KEY
+from ..data.codec import KNOWLEDGE_KEY
 from ..formats import ReadOptions
 from ..pipeline.trigger_knowledge import TriggerKnowledge
 from .unlabelled import sample_passages, to_sentences

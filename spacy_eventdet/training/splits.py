@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from spacy.tokens import Doc
 
+from ..data.codec import EVENTS_KEY
 from ..errors import EventDetError
-from ..events import EVENTS_KEY
 from .corpus import split_sentences
 
 _FOLDS = 4

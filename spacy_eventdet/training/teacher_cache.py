@@ -11,9 +11,9 @@ import numpy
 from spacy.language import Language
 
 from ..batching import TOKENS_PER_BATCH, batch_by_length
+from ..encoders.types import Array
 from ..formats.files import replacing
 from ..loading import get_detector, run_before
-from ..models.types import Array
 
 # The rest of a word's probability is next to nothing.
 _TOP_TAGS = 8

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 
 from spacy.language import Language
 
+from ..encoders.wang.word_table import WordTable
 from ..errors import EventDetError, require
-from ..models.wang.word_table import WordTable
 
 # A word in more than this share of the passages belongs to no topic.
 _MAX_SHARE = 0.3

@@ -11,10 +11,11 @@ from spacy.training import Example
 from spacy.util import resolve_dot_names
 
 from ..batching import TOKENS_PER_BATCH, batch_by_length
-from ..events import Trigger, get_discontinuous, get_triggers
+from ..data.codec import get_discontinuous, get_triggers
+from ..data.document import Extent
 from ..loading import resolve_optimizer_variables, run_before
-from ..models.calibration import best_threshold, calibrate, fit_calibration
 from ..pipeline.event_detector import EventDetector
+from ..scoring.calibration import best_threshold, calibrate, fit_calibration
 
 
 @dataclass
@@ -22,13 +23,13 @@ class HeldOut:
     """A labelled document, and what a model that did not train on it makes of it."""
 
     reference: Doc
-    gold: set[Trigger]
-    discontinuous: set[Trigger]
+    gold: set[Extent]
+    discontinuous: set[Extent]
     # With their probabilities before calibration.
-    candidates: dict[Trigger, float]
-    looked_up: set[Trigger]
+    candidates: dict[Extent, float]
+    looked_up: set[Extent]
 
-    def predicted(self, tuning: dict[str, Any]) -> set[Trigger]:
+    def predicted(self, tuning: dict[str, Any]) -> set[Extent]:
         scores = calibrate(numpy.array([*self.candidates.values()]), tuning["calibration"])
         return {t for t, s in zip(self.candidates, scores, strict=True) if s >= tuning["threshold"]}
 
@@ -39,11 +40,11 @@ def hold_out(nlp: Language, detector: Any, examples: Iterable[Example]) -> Itera
     labels, lookup, key = detector.labels, detector.lookup, detector.spans_key
     docs = run_before(nlp, detector, (eg.x.copy() for eg in examples))
     for batch in batch_by_length(docs, TOKENS_PER_BATCH):
-        candidates: list[dict[Trigger, float]] = [{} for _ in batch]
+        candidates: list[dict[Extent, float]] = [{} for _ in batch]
         columns = (column.tolist() for column in detector.predict(batch))
         for i, start, end, type_id, probability in zip(*columns, strict=True):
             span = batch[i][start:end]
-            candidates[i][Trigger(span.start_char, span.end_char, labels[type_id])] = probability
+            candidates[i][Extent(span.start_char, span.end_char, labels[type_id])] = probability
         for doc, own, gold in zip(batch, candidates, references, strict=False):
             triggers = get_triggers(gold, key), get_discontinuous(gold, key)
             yield HeldOut(gold, *triggers, own, lookup.find(doc))

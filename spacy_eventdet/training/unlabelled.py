@@ -10,9 +10,9 @@ from pathlib import Path
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..encoders.words import sentence_starts
 from ..errors import EventDetError
 from ..formats import ReadOptions, read_texts
-from ..models.words import sentence_starts
 
 DEFAULT_MAX_WORDS = 1_000_000
 

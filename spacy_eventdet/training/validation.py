@@ -16,11 +16,12 @@ from spacy.training.initialize import init_nlp
 from spacy.training.loop import DIR_MODEL_BEST, train
 from thinc.api import Config
 
-from ..events import EVENTS_KEY, Trigger
+from ..data.codec import EVENTS_KEY
+from ..data.document import Extent
 from ..formats import docbin
 from ..loading import get_detector, resolve_optimizer_variables
-from ..models.calibration import DEFAULT_TUNING
-from ..scoring import score_triggers
+from ..scoring.calibration import DEFAULT_TUNING
+from ..scoring.scores import score_triggers
 from .annotation import make_example
 from .splits import Plan, plan_validation
 from .tuning import HeldOut, fit_tuning, hold_out
@@ -53,7 +54,7 @@ class _Trial:
         return {**DEFAULT_TUNING, **fit_tuning(self.held_out)}
 
     @cached_property
-    def predicted(self) -> list[set[Trigger]]:
+    def predicted(self) -> list[set[Extent]]:
         return [doc.predicted(self.tuning) for doc in self.held_out]
 
     @cached_property

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import pytest
 from spacy.language import Language
-from spacy.tokens import Span
 
 from spacy_eventdet import loading
 from spacy_eventdet.cli import main
-from spacy_eventdet.events import Event, set_events
-from spacy_eventdet.lookup import WordLookup
+from spacy_eventdet.data.codec import set_events
+from spacy_eventdet.data.document import EventRecord
+from spacy_eventdet.scoring.lookup import WordLookup
 
 WORDS = {
     "attacked": ("Attack", 0.9),
@@ -38,7 +38,7 @@ class FixedDetector:
         for token in doc:
             label, score = WORDS.get(token.text, (None, -1))
             if score >= self.threshold and label in (self.types or self.labels):
-                events.append(Event(Span(doc, token.i, token.i + 1, label), label, score))
+                events.append(EventRecord(token.idx, token.idx + len(token), label, score))
         set_events(doc, events)
         return doc
 

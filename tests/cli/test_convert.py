@@ -3,7 +3,7 @@ from pathlib import Path
 import spacy
 from spacy.tokens import DocBin, Span
 
-from spacy_eventdet.events import get_triggers
+from spacy_eventdet.data.codec import get_triggers
 
 
 def read(name):

@@ -7,7 +7,7 @@ import spacy
 from spacy.tokens import DocBin
 
 from spacy_eventdet import records
-from spacy_eventdet.formats.limits import MAX_LENGTH
+from spacy_eventdet.data.limits import MAX_LENGTH
 from spacy_eventdet.loading import load_pipeline
 
 pytestmark = pytest.mark.usefixtures("fixed_model")

@@ -8,7 +8,7 @@ import spacy
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from spacy_eventdet.events import get_triggers
+from spacy_eventdet.data.codec import get_triggers
 from spacy_eventdet.formats import read_labelled
 
 pytestmark = pytest.mark.usefixtures("fixed_model")

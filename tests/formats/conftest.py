@@ -3,7 +3,7 @@ import json
 import pytest
 import spacy
 
-from spacy_eventdet.events import get_triggers
+from spacy_eventdet.data.codec import get_triggers
 from spacy_eventdet.formats import Account, ReadOptions, read_labelled
 
 

@@ -3,8 +3,8 @@
 import pytest
 import spacy
 
+from spacy_eventdet.data.codec import get_entities, has_entities, to_doc
 from spacy_eventdet.formats import ReadOptions, docbin, read_labelled
-from spacy_eventdet.formats.document import get_entities, has_entities
 from spacy_eventdet.formats.reading import read_documents
 
 NLP = spacy.blank("en")
@@ -34,9 +34,9 @@ def test_whether_entities_were_given_is_kept(tmp_path, files, expected, labelled
         (tmp_path / name).write_text(content)
     options = ReadOptions(labelled=labelled)
     (document,) = read_documents(tmp_path, options)
-    docbin.write([document.to_doc(NLP, "events")], tmp_path / "b.spacy")
+    docbin.write([to_doc(document, NLP, "events")], tmp_path / "b.spacy")
     (again,) = read_documents(tmp_path / "b.spacy", options)
-    for doc in document.to_doc(NLP), again.to_doc(NLP):
+    for doc in to_doc(document, NLP), to_doc(again, NLP):
         assert (get_entities(doc) if has_entities(doc) else None) == expected
 
 

@@ -3,9 +3,9 @@ import gzip
 import pytest
 
 from spacy_eventdet import EventDetError
+from spacy_eventdet.data.limits import check_tokenisable
 from spacy_eventdet.formats import ReadOptions, read_texts
-from spacy_eventdet.formats.document import stop_at_error
-from spacy_eventdet.formats.limits import check_tokenisable
+from spacy_eventdet.formats.items import stop_at_error
 from spacy_eventdet.formats.reading import read_documents
 from spacy_eventdet.formats.text import MAX_PARAGRAPH
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_eventdet import EventDetError
-from spacy_eventdet.events import get_discontinuous, get_triggers
+from spacy_eventdet.data.codec import get_discontinuous, get_triggers
 from spacy_eventdet.formats import brat, read_labelled
 
 TEXT = "Rebels attacked the depot.\nIt blew right up."

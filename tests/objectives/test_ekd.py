@@ -8,8 +8,8 @@ import spacy
 from spacy.tokens import Doc
 from thinc.api import NumpyOps, fix_random_seed, set_dropout_rate
 
-from spacy_eventdet.models import embed
-from spacy_eventdet.models.words import BEGIN_MARKER, END_MARKER, MASK
+from spacy_eventdet.encoders.fast import embed
+from spacy_eventdet.encoders.words import BEGIN_MARKER, END_MARKER, MASK
 from spacy_eventdet.objectives.distillation import distil
 from spacy_eventdet.objectives.ekd import EKD, EKDSettings
 from spacy_eventdet.objectives.gold import gold_tags

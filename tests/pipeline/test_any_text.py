@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from spacy.tokens import DocBin
 
 from spacy_eventdet import get_events
-from spacy_eventdet.models import windows
+from spacy_eventdet.encoders import windows
 from spacy_eventdet.training.config import find_config
 
 STORY = "Police arrested two men after the bankruptcy, and a bomb exploded."

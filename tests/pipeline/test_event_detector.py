@@ -97,7 +97,7 @@ def test_a_saved_pipeline_needs_nothing_that_is_shipped(tmp_path, monkeypatch):
     general().to_disk(tmp_path / "saved")
     expected = scored(general()(TEXT))
     monkeypatch.setattr(shipped, "FOLDER", tmp_path / "gone")
-    monkeypatch.setattr("spacy_eventdet.models.embed.SHIPPED_TABLE", tmp_path / "gone")
+    monkeypatch.setattr("spacy_eventdet.encoders.fast.embed.SHIPPED_TABLE", tmp_path / "gone")
     assert scored(spacy.load(tmp_path / "saved")(TEXT)) == expected
 
 

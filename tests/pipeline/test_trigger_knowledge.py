@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc, DocBin, Span
 
 from spacy_eventdet import EventDetError
+from spacy_eventdet.data.codec import KNOWLEDGE_KEY
 from spacy_eventdet.knowledge.archive import FILE_NAME, FORMAT_VERSION, pack
-from spacy_eventdet.pipeline.trigger_knowledge import KNOWLEDGE_KEY, TriggerKnowledge
+from spacy_eventdet.pipeline.trigger_knowledge import TriggerKnowledge
 
 TEXT = "Troops attacked the town."
 

@@ -2,7 +2,7 @@ import pytest
 import spacy
 import srsly
 
-from spacy_eventdet.events import get_triggers
+from spacy_eventdet.data.codec import get_triggers
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,8 @@ from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 
 from spacy_eventdet import EventDetError
-from spacy_eventdet.events import Trigger, get_triggers
+from spacy_eventdet.data.codec import get_triggers
+from spacy_eventdet.data.document import Extent
 from spacy_eventdet.formats import docbin
 from spacy_eventdet.training.config import find_config
 from spacy_eventdet.training.corpus import create_corpus, split_sentences
@@ -188,7 +189,7 @@ def test_sentences_keep_every_trigger(make_examples):
     story = "  It is anti[angiogenic|A]. They [fled. Then|B] ran.\n\nQuiet"
     (example,) = make_examples(spacy.blank("en"), [story])
     assert [(s.text, get_triggers(s)) for s in split_sentences(example.y, "events")] == [
-        ("  It is antiangiogenic. ", {Trigger(12, 22, "A")}),
-        ("They fled. Then ran.\n\n", {Trigger(5, 15, "B")}),
+        ("  It is antiangiogenic. ", {Extent(12, 22, "A")}),
+        ("They fled. Then ran.\n\n", {Extent(5, 15, "B")}),
         ("Quiet", set()),
     ]

@@ -14,7 +14,7 @@ from spacy.training.loop import train
 
 from spacy_eventdet import EventDetError
 from spacy_eventdet.cli import main
-from spacy_eventdet.models.wang.word_table import WordTable
+from spacy_eventdet.encoders.wang.word_table import WordTable
 from spacy_eventdet.training.config import find_config, make_config
 from spacy_eventdet.training.dependency_vectors import parse_contexts
 

@@ -1,0 +1,41 @@
+"""The fast encoder: word vectors, then dilated convolutions within each sentence."""
+
+from collections.abc import Callable, Sequence
+
+from thinc.api import Dropout, Linear, Model, Relu, chain
+from thinc.types import Floats2d, Ragged
+
+from ...heads.tagger import use_numpy_blas
+from ..convolution import add_sentence_mean, convolution
+from ..types import Encoder
+from ..windows import with_windows
+from .embed import embed_forms, embed_words
+
+
+def build_fast_encoder(
+    width: int = 160,
+    neighbour_width: int = 64,
+    dilations: Sequence[int] = (1, 1, 2, 4),
+    word_width: int = 384,
+    tuned_width: int = 16,
+) -> Encoder:
+    """
+    width: The width of the convolutions and of the output. Time grows with its square.
+    neighbour_width: How much of each neighbour a convolution reads. A trigger's type depends
+        far more on the word itself, so reading less of them saves time at little cost.
+    dilations: For each convolution, how far away the two neighbours that it reads are.
+    word_width: The hidden layer that runs once for each distinct word, and so costs little.
+    tuned_width: The width of the trained embedding beside the frozen ones.
+    """
+    forms: Model = chain(
+        embed_forms(tuned_width), Dropout(0.0), Relu(word_width), Linear(width, word_width)
+    )
+    context = [convolution(width, min(neighbour_width, width), dilation) for dilation in dilations]
+    context.insert(len(context) // 2, add_sentence_mean(width))
+    unwrap: Model = Model("unwrap", _unwrap, dims={"nO": width})
+    network: Model = chain(embed_words(forms, width), *context, unwrap)
+    return use_numpy_blas(with_windows(network))
+
+
+def _unwrap(model: Model, X: Ragged, is_train: bool) -> tuple[Floats2d, Callable]:
+    return X.data, lambda dY: Ragged(dY, X.lengths)  # type: ignore[return-value]
