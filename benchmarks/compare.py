@@ -24,7 +24,7 @@ from spacy_eventdet.data.codec import get_triggers
 from spacy_eventdet.data.document import Extent
 from spacy_eventdet.formats import read_labelled, read_texts
 from spacy_eventdet.loading import load_pipeline
-from spacy_eventdet.scoring.lookup import WordLookup
+from spacy_eventdet.scoring.lookup import PhraseLookup
 from spacy_eventdet.scoring.scores import score_triggers
 from spacy_eventdet.training.unlabelled import to_sentences
 
@@ -89,7 +89,7 @@ def main(corpora: Path, stock_ner: Path, stock_roberta: Path | None = None) -> N
     """Without --stock-roberta, that pipeline is timed with an untrained head, and not scored."""
     blank, maven = spacy.blank("en"), corpora / "maven"
     dev = list(read_labelled(maven / "dev.jsonl", blank))
-    lookup = WordLookup.train(read_labelled(maven / "train.jsonl", blank))
+    lookup = PhraseLookup.train(read_labelled(maven / "train.jsonl", blank))
     articles = list(read_texts(corpora / "unlabelled" / "wikinews.jsonl.gz"))
     half = len(articles) // 2
     sentences = [doc.text for doc in to_sentences(blank, articles[half:])]

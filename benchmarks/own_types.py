@@ -22,7 +22,7 @@ from runs import kept, percent, score_lookup
 
 from spacy_eventdet.formats import docbin, read_labelled
 from spacy_eventdet.report.evaluation import Evaluation
-from spacy_eventdet.training.corpus import split_sentences
+from spacy_eventdet.training.sentences import split_sentences
 
 N_SENTENCES = 200
 STOCK_STEPS = {"200": 1000, "all": 3000}

@@ -17,7 +17,7 @@ from thinc.api import Config
 from spacy_eventdet.data.codec import get_discontinuous, get_triggers
 from spacy_eventdet.data.document import Extent
 from spacy_eventdet.formats import read_labelled
-from spacy_eventdet.scoring.lookup import WordLookup
+from spacy_eventdet.scoring.lookup import PhraseLookup
 from spacy_eventdet.scoring.scores import score_triggers
 
 
@@ -40,7 +40,7 @@ def score_finder(find: Callable[[Doc], set[Extent]], gold: Iterable[Doc]) -> dic
 
 def score_lookup(train: Path, scored: Path) -> dict[str, Any]:
     nlp = spacy.blank("en")
-    lookup = WordLookup.train(read_labelled(train, nlp))
+    lookup = PhraseLookup.train(read_labelled(train, nlp))
     return score_finder(lookup.find, read_labelled(scored, nlp))
 
 

@@ -1,5 +1,7 @@
 """Errors that the user can fix."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
@@ -16,4 +18,17 @@ def require(module: str, *, extra: str) -> ModuleType:
         raise EventDetError(
             f"This needs {error.name}, which is not installed. In a clone of spacy-eventdet, "
             f'run: pip install ".[{extra}]"'
+        ) from error
+
+
+@contextmanager
+def reporting_damage(what: str) -> Iterator[None]:
+    try:
+        yield
+    except EventDetError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, EOFError) as error:
+        raise EventDetError(
+            f"{what} is damaged, cut short or saved with another config ({error!r:.120}). Copy or "
+            "save the pipeline again."
         ) from error

@@ -1,15 +1,18 @@
 """From the name of a model, as a user gives it, to a pipeline with a detector."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from .errors import EventDetError
+from .errors import EventDetError, reporting_damage
 from .shipped import shipped_models
+
+if TYPE_CHECKING:
+    from .pipeline.event_detector import EventDetector
 
 FACTORY = "event_detector"
 
@@ -24,6 +27,11 @@ def load_pipeline(model: str, **detector_settings: Any) -> Language:
         nlp = spacy.blank("en")
         nlp.add_pipe(FACTORY, config={"pretrained": model, **settings})
         return nlp
+    with reporting_damage(model):
+        return _load_saved(model, settings)
+
+
+def _load_saved(model: str, settings: dict[str, Any]) -> Language:
     config = spacy.util.load_config(_config_path(model))
     factories = {
         name: config["components"][name].get("factory") for name in config["nlp"]["pipeline"]
@@ -32,12 +40,15 @@ def load_pipeline(model: str, **detector_settings: Any) -> Language:
     return spacy.load(model, config={f"components.{name}.{k}": v for k, v in settings.items()})
 
 
-def get_detector(nlp: Language) -> Any:
-    """The pipeline's `event_detector`, whatever it is called."""
-    return nlp.get_pipe(_detector_name(nlp.pipe_factories, "The pipeline"))
+def get_detector(nlp: Language, name: str | None = None) -> "EventDetector":
+    """The named detector, or else the pipeline's only one."""
+    name = name or _detector_name(nlp.pipe_factories, "The pipeline")
+    return cast("EventDetector", nlp.get_pipe(name))
 
 
-def run_before(nlp: Language, component: Any, texts: Iterable[str | Doc]) -> Iterator[Doc]:
+def run_before(
+    nlp: Language, component: Callable[[Doc], Doc], texts: Iterable[str | Doc]
+) -> Iterator[Doc]:
     """The Docs as `component` gets them."""
     place = [other for _, other in nlp.pipeline].index(component)
     return nlp.pipe(texts, disable=nlp.pipe_names[place:])

@@ -1,12 +1,12 @@
 """From texts to plain records, in flat memory. Nothing that is returned refers to a Doc."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
-from itertools import islice
-from weakref import WeakKeyDictionary
+from weakref import WeakSet
 
 from spacy.language import Language
-from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 from .batching import batch_by_length
@@ -16,12 +16,11 @@ from .data.limits import MAX_LENGTH
 from .errors import EventDetError
 from .formats.items import Item
 from .loading import get_detector
+from .pipeline.vocabulary import with_own_vocabulary
 
 CHARACTERS_PER_BATCH = 100_000
 
-_CACHED_WORDS = 50_000
-_LONGEST_CACHED_WORD = 30
-_cached_words: WeakKeyDictionary[Language, set[str]] = WeakKeyDictionary()
+_prepared: WeakSet[Language] = WeakSet()
 
 # Turns a document's record into an output format's rows, while its Doc is still valid.
 ToRows = Callable[[Record, Doc], list[Record]]
@@ -32,28 +31,36 @@ def as_record(record: Record, doc: Doc) -> list[Record]:
 
 
 def detect_records(
-    nlp: Language, texts: Iterable[str | Item], to_rows: ToRows = as_record
+    nlp: Language,
+    texts: Iterable[str | Item],
+    to_rows: ToRows = as_record,
+    *,
+    is_shared: bool = True,
 ) -> Iterator[list[Record] | EventDetError]:
     """For each text, in order: its rows, or the error that says why it was refused.
 
     By default there is one row: {"id", "text", "spans": [{"start", "end", "label", "score"}]},
     and the document's other fields. A bare string's id is its position.
+
+    is_shared: Whether other threads may use `nlp` meanwhile.
     """
-    prepare(nlp)
     items = (Document(t, f"text {n}", n) if isinstance(t, str) else t for n, t in enumerate(texts))
+    prepare(nlp)
     for batch in batch_items(items):
-        _fill_tokeniser_cache(nlp, batch)
-        with nlp.memory_zone():
-            results = _detect(nlp, batch, to_rows)
+        own = with_own_vocabulary(nlp)
+        # A memory zone would also free the words of other threads' Docs.
+        is_alone = not is_shared or threading.active_count() == 1
+        with nlp.memory_zone() if own is None and is_alone else nullcontext():
+            results = _detect(own or nlp, batch, to_rows)
         yield from results
 
 
 def prepare(nlp: Language) -> None:
-    """Load weights and check settings. Whatever was loaded in a memory zone would expire."""
-    if nlp not in _cached_words:
+    """Check the settings, and load what waits for first use: in a memory zone it would expire."""
+    if nlp not in _prepared:
         nlp.max_length = max(nlp.max_length, MAX_LENGTH)
         nlp(to_doc(Document("Ready.", "warm-up", has_entities=True), nlp))
-        _cached_words[nlp] = set()
+        _prepared.add(nlp)
 
 
 def batch_items(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -68,24 +75,6 @@ class _Sized:
     def __len__(self) -> int:
         # Even an empty document takes memory.
         return 50 + (len(self.item.text) if isinstance(self.item, Document) else 0)
-
-
-def _fill_tokeniser_cache(nlp: Language, batch: list[Item]) -> None:
-    """Inside a memory zone the tokeniser caches nothing, and runs at less than half its speed.
-
-    So the first words that we meet are tokenised outside it, one by one: in a longer text,
-    caching stops at the first special case.
-    """
-    cached = _cached_words[nlp]
-    if len(cached) >= _CACHED_WORDS or not isinstance(nlp.tokenizer, Tokenizer):
-        return
-    nlp.tokenizer.max_cache_size = max(nlp.tokenizer.max_cache_size, _CACHED_WORDS)
-    texts = (item.text[:CHARACTERS_PER_BATCH] for item in batch if isinstance(item, Document))
-    words = set(" ".join(texts).split()) - cached
-    short = (word for word in words if len(word) <= _LONGEST_CACHED_WORD)
-    for word in islice(short, _CACHED_WORDS - len(cached)):
-        nlp.tokenizer(word)
-        cached.add(word)
 
 
 def _detect(

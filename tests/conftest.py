@@ -6,8 +6,8 @@ import spacy
 from spacy.training import Example
 from thinc.api import fix_random_seed
 
-from spacy_eventdet.data.codec import set_gold
-from spacy_eventdet.data.document import Extent
+from spacy_eventdet.data.codec import set_events
+from spacy_eventdet.data.document import EventRecord
 
 ROOT = Path(__file__).parents[1]
 
@@ -22,15 +22,15 @@ STORIES = [
 ]
 
 
-def parse_story(nlp, story):
+def parse_story(nlp, story, **coverage):
     text, triggers = "", []
     for part in story.replace("]", "[").split("["):
         words, _, label = part.partition("|")
         if label:
-            triggers.append(Extent(len(text), len(text) + len(words), label))
+            triggers.append(EventRecord(len(text), len(text) + len(words), label))
         text += words
     gold = nlp.make_doc(text)
-    set_gold(gold, triggers)
+    set_events(gold, triggers, **coverage)
     return Example(nlp.make_doc(text), gold)
 
 
@@ -46,7 +46,7 @@ def root():
 
 @pytest.fixture(scope="session")
 def make_examples():
-    return lambda nlp, stories=STORIES: [parse_story(nlp, story) for story in stories]
+    return lambda nlp, stories=STORIES, **kw: [parse_story(nlp, story, **kw) for story in stories]
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import srsly
 from spacy.tokens import DocBin
 
 from spacy_eventdet import get_events
-from spacy_eventdet.pipeline.event_detector import FORMAT_VERSION
+from spacy_eventdet.pipeline.state import FORMAT_VERSION
 
 
 @pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("data/format-*")))

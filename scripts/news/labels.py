@@ -1,4 +1,4 @@
-"""The committed labels, which point into the corpora: adding to them, and joining them to the text."""
+"""The committed labels, which point into the corpora: adding to them, and joining the text."""
 
 import sys
 from collections import defaultdict

@@ -1,9 +1,11 @@
 """The `eventdet` command."""
 
 import io
+import os
 import sys
 
 import typer
+import wasabi
 
 from ..errors import EventDetError
 from .convert import convert
@@ -34,6 +36,9 @@ app.command()(topics)
 def main(args: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a code page may lack a user's letters
+    if not sys.stdout.isatty():
+        # For spaCy's messages about a config, which are in colour whatever they are written to.
+        wasabi.msg.show_color, os.environ["ANSI_COLORS_DISABLED"] = False, "1"
     try:
         app(args, prog_name="eventdet")
     except (EventDetError, OSError) as error:

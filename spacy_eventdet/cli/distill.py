@@ -1,16 +1,16 @@
 """`eventdet distill`"""
 
 import re
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import spacy
-from rich.console import Console
 from typer import Argument, Option
 
 from ..errors import EventDetError
 from ..loading import load_pipeline
-from ..training.distill import Distillation
+from ..training.distill.run import Distillation
 from ..training.output import check_output, save_pipeline
 from . import options as shared
 
@@ -52,7 +52,6 @@ def distill(
     check_output(output, overwrite=overwrite)
     if gpu_id >= 0:
         spacy.require_gpu(gpu_id)  # type: ignore[attr-defined]
-    console = Console(stderr=True, highlight=False, markup=False)
     nlp = Distillation(
         teachers=[load_pipeline(name) for name in (teacher, *(average_with or ()))],
         raw=raw,
@@ -65,11 +64,10 @@ def distill(
         max_words=max_words,
         epochs=epochs,
         seed=seed,
-    ).run(console)
-    save_pipeline(nlp, output, overwrite=overwrite)
-    console.print(
-        f"Saved to {output}. To score it: eventdet evaluate {output} DATA", soft_wrap=True
-    )
+        gpu_id=gpu_id,
+    ).run()
+    save_pipeline(nlp, output)
+    print(f"Saved to {output}. To score it: eventdet evaluate {output} DATA", file=sys.stderr)
 
 
 def _parse_boost(value: str) -> tuple[str, float]:

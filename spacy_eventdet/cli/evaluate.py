@@ -1,16 +1,18 @@
 """`eventdet evaluate`"""
 
 import json
+from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from typer import Option
 
+from ..data.codec import from_doc
 from ..formats import Account, read_labelled
 from ..formats.files import replacing, walk
 from ..loading import get_detector, load_pipeline
 from ..records import prepare
-from ..report.evaluation import Evaluation
+from ..report.evaluation import Evaluation, Kind
 from ..report.evaluation_page import write_report
 from ..report.score_tables import overall_rows, type_rows
 from . import options as shared
@@ -34,7 +36,7 @@ def evaluate(
     text_field: shared.TextField = "text",
     encoding: shared.Encoding = None,
 ) -> None:
-    """Score a model on labelled documents, beside the word look-up."""
+    """Score a model on labelled documents, beside a phrase look-up."""
     for path in (output, report):
         shared.check_not_input(path, walk(data))
     nlp, account = load_pipeline(model, threshold=threshold, other_events=False), Account()
@@ -42,9 +44,11 @@ def evaluate(
     options = shared.read_options(format_, types, empty, text_field, encoding)
     gold_key = spans_key or get_detector(nlp).spans_key
     docs = read_labelled(data, nlp, spans_key=gold_key, options=options, account=account)
-    evaluation = Evaluation(nlp, docs, gold_key=gold_key, types=options.types)
-    scores = evaluation.scores()
+    evaluation = Evaluation(nlp, (from_doc(doc, gold_key) for doc in docs), types=options.types)
+    errors = Counter(mistake.kind for mistake in evaluation.mistakes)
+    scores = {**evaluation.scores(), "errors": {kind: errors[kind] for kind in get_args(Kind)}}
     notes = account.summary()
+    notes.append("Errors: " + ", ".join(f"{n:,} {kind}" for kind, n in scores["errors"].items()))
     if unknown := sorted(account.triggers.keys() - set(get_detector(nlp).labels)):
         notes.append(f"Types that the model does not have, and so misses: {', '.join(unknown)}")
     print_table(("Type", "Gold", "P", "R", "F1"), type_rows(scores), aligns="lrrrr")

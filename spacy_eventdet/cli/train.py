@@ -9,6 +9,7 @@ from spacy.cli._util import parse_config_overrides, show_validation_error
 from spacy.tokens import Doc
 from typer import Context, Option
 
+from ..data.codec import COMPLETE_FOR, EVENTS_KEY
 from ..data.limits import MAX_LENGTH
 from ..errors import EventDetError
 from ..formats import Account, ReadOptions, read_labelled
@@ -35,6 +36,14 @@ def train(
     ] = "fast",
     base: Annotated[
         str | None, Option(help='The model to start from, or "none". [default: the config\'s]')
+    ] = None,
+    keep_types: Annotated[
+        bool | None,
+        Option(
+            help="Add the data's types to the base's, instead of replacing those. "
+            "[default: if --base is given and every document has complete_for]",
+            show_default=False,
+        ),
     ] = None,
     trigger_words: Annotated[
         Path | None, Option(help="Words and phrases for EKD to mark besides WordNet's, one a line.")
@@ -64,6 +73,8 @@ def train(
         lines = numbered_lines(trigger_words, options)
         words = [line.strip() for _, line in lines if line.strip()]
     docs, dev_docs = _read(data, options), _read(dev, options) if dev else None
+    if keep_types is None:
+        keep_types = bool(base) and all(COMPLETE_FOR in d.spans[EVENTS_KEY].attrs for d in docs)
     if gpu_id >= 0:
         spacy.require_gpu(gpu_id)  # type: ignore[attr-defined]
     with show_validation_error(hint_fill=False):
@@ -73,6 +84,7 @@ def train(
             overrides,
             n_words=n_words,
             base=base,
+            keep_types=keep_types,
             trigger_words=words,
             unlabelled=unlabelled,
             text_field=text_field,
@@ -80,7 +92,7 @@ def train(
         )
         result = train_best(settings, docs, dev_docs, gpu_id=gpu_id)
     result.nlp.config["paths"].update(train=str(data), dev=dev and str(dev))
-    save_pipeline(result.nlp, output, overwrite=overwrite)
+    save_pipeline(result.nlp, output)
     _print_result(result)
     print(f"Saved to {output}. To use it: eventdet detect FILE --model {output}")
 

@@ -48,7 +48,7 @@ def to_doc(document: Document, nlp: Language, key: str | None = None) -> Doc:
         # doc.ents cannot hold nested entities or parts of tokens, so a group has them all.
         set_entities(doc, document.entities)
         doc.set_ents(
-            [Span(doc, s.start, s.end, s.label) for s in filter_spans(doc.spans[ENTITIES_KEY])]
+            filter_spans(Span(doc, s.start, s.end, s.label) for s in doc.spans[ENTITIES_KEY])
         )
     if key and document.events is not None:
         set_events(doc, document.events, key, document.complete_for, document.skipped)
@@ -143,7 +143,7 @@ def get_fields(doc: Doc) -> Record:
 
 
 def _describe(doc: Doc, event: EventRecord) -> Iterator[Span]:
-    note = {"factuality": event.factuality, "has_arguments": event.arguments is not None}
+    note: Record = {"factuality": event.factuality, "has_arguments": event.arguments is not None}
     if event.has_gap:
         note["gap"] = True
     yield make_span(doc, event.trigger, **note)
@@ -197,11 +197,12 @@ def _migrate(doc: Doc, group: SpanGroup, key: str) -> None:
     attrs = group.attrs
     scores = {}
     for start, end, label, score in attrs.pop("scores", ()):
-        scores[read_extent(doc.char_span(start, end, label, alignment_mode="expand"))] = score
+        span = make_span(doc, Extent(start, end, label))
+        scores[span.start_char, span.end_char, label] = score
     originals = defaultdict(list)
     for start, end, label, own_start, own_end in attrs.pop("originals", ()):
         originals[start, end, label].append(Extent(own_start, own_end, label))
-    gaps = [EventRecord(*row, has_gap=True) for row in attrs.pop("discontinuous", ())]
+    gaps = [EventRecord(*row)._replace(has_gap=True) for row in attrs.pop("discontinuous", ())]
     attrs.pop("n_tokens", None)
     spans = [
         make_span(doc, own, scores.get(read_extent(span)), kb_id=span.kb_id_)
@@ -211,18 +212,3 @@ def _migrate(doc: Doc, group: SpanGroup, key: str) -> None:
     doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=spans)
     if gaps:
         doc.spans[details_key(key)] = [span for event in gaps for span in _describe(doc, event)]
-
-
-def set_gold(
-    doc: Doc,
-    triggers: Iterable[Extent],
-    key: str = EVENTS_KEY,
-    *,
-    discontinuous: Iterable[Extent] = (),
-) -> None:
-    gaps = (EventRecord(*trigger, has_gap=True) for trigger in discontinuous)
-    set_events(doc, [*(EventRecord(*trigger) for trigger in triggers), *gaps], key)
-
-
-def get_discontinuous(doc: Doc, key: str = EVENTS_KEY) -> set[Extent]:
-    return {event.trigger for event in get_records(doc, key) if event.has_gap}

@@ -1,7 +1,9 @@
 """A text and its events in character offsets, free of any tokeniser. Every `end` is exclusive."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any, NamedTuple, TypeAlias
 
 # A row of plain values, as in a JSON line.
@@ -18,8 +20,20 @@ class Extent(NamedTuple):
     end: int
     label: str
 
-    def overlaps(self, other: "Extent") -> bool:
-        return self.start < other.end and other.start < self.end
+
+class ExtentIndex:
+    """Finds those of some extents that share a character with another, without trying them all."""
+
+    def __init__(self, extents: Iterable[Extent]) -> None:
+        self._extents = sorted(extents)
+        self._reach = list(accumulate((extent.end for extent in self._extents), max))
+
+    def overlapping(self, other: Extent) -> list[Extent]:
+        first, end = (
+            bisect_right(self._reach, other.start),
+            bisect_left(self._extents, (other.end,)),
+        )
+        return [extent for extent in self._extents[first:end] if other.start < extent.end]
 
 
 class ArgumentRecord(NamedTuple):

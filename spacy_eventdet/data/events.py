@@ -86,7 +86,9 @@ class _Index:
     def __init__(self, doc: Doc, key: str) -> None:
         stored = read_events(doc, key)
         self.groups, self.sizes = self._state(doc, key)
-        places = {span: place for place, span in enumerate(self.groups[1] or ())}
+        places: dict[Span | None, int] = {
+            span: place for place, span in enumerate(self.groups[1] or ())
+        }
         self.rows = sorted(
             (event.trigger.start, place, places.get(event.described), len(event.arguments))
             for place, event in enumerate(stored)

@@ -66,7 +66,7 @@ def read_group(group: SpanGroup) -> list[Span]:
         pass
     saved = cast(Record, srsly.msgpack_loads(group.to_bytes()))
     for index, packed in enumerate(saved["spans"]):
-        group[index] = _move(group.doc, *_PACKED_SPAN.unpack(packed))
+        group[index] = _move(group.doc, *_PACKED_SPAN.unpack(packed))  # type: ignore[index]
     return list(group)
 
 
@@ -89,7 +89,7 @@ def _move(doc: Doc, id_: int, kb_id: int, label: int, *offsets: int) -> Span:
 
 def _note(doc: Doc, id_: int) -> Record:
     strings = doc.vocab.strings
-    return _load(strings[id_]) if id_ and id_ in strings else {}
+    return _load(strings[id_]) if id_ and id_ in strings else {}  # type: ignore[operator]
 
 
 @lru_cache(_CACHED_NOTES, typed=True)

@@ -1,7 +1,7 @@
 """The fast encoder's second half: residual layers that mix a sentence's words."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from thinc.api import Linear, Model, Ops, glorot_uniform_init
 from thinc.types import Floats2d, Ragged, Shape
@@ -39,7 +39,7 @@ def _small_init(ops: Ops, shape: Shape) -> Floats2d:
 
 def _convolve(model: Model, ragged: Ragged, is_train: bool) -> tuple[Ragged, Callable]:
     xp, step, nN = model.ops.xp, model.get_dim("dilation"), model.get_dim("nN")
-    X: Array = ragged.data
+    X = cast(Array, ragged.data)
     n_words, width = X.shape
     ends = ragged.lengths.cumsum()  # type: ignore[attr-defined]
     sentences = xp.searchsorted(ends, xp.arange(n_words), "right")
@@ -51,12 +51,12 @@ def _convolve(model: Model, ragged: Ragged, is_train: bool) -> tuple[Ragged, Cal
     own[:], before[step:], after[:-step] = X, X[:-step, :nN], X[step:, :nN]
     before[:step] = after[-step:] = before[apart + step] = after[apart] = 0
     Y, backprop_linear = model.layers[0](windows, is_train)
-    is_active = Y > 0 if is_train else None
+    is_active = Y > 0 if is_train else True
     Y = model.ops.relu(Y, inplace=True)
-    Y += X
+    Y += ragged.data
 
     def backprop(d_ragged: Ragged) -> Ragged:
-        dY: Array = d_ragged.data
+        dY = d_ragged.data
         d_windows = backprop_linear(dY * is_active)
         d_before, d_after = d_windows[:, width:-nN], d_windows[:, -nN:]
         d_before[apart + step] = d_after[apart] = 0
@@ -70,14 +70,14 @@ def _convolve(model: Model, ragged: Ragged, is_train: bool) -> tuple[Ragged, Cal
 
 def _add_mean(model: Model, ragged: Ragged, is_train: bool) -> tuple[Ragged, Callable]:
     ops, lengths = model.ops, ragged.lengths
-    X: Array = ragged.data
+    X = cast(Floats2d, ragged.data)
     topics, backprop_linear = model.layers[0](ops.reduce_mean(X, lengths), is_train)
     # The gradient of a sum is a repeat, and thinc has that one on every device.
     Y = ops.backprop_reduce_sum(topics, lengths)
     Y += X
 
     def backprop(d_ragged: Ragged) -> Ragged:
-        dY: Array = d_ragged.data
+        dY = cast(Floats2d, d_ragged.data)
         d_means = backprop_linear(ops.reduce_sum(dY, lengths))
         return Ragged(dY + ops.backprop_reduce_mean(d_means, lengths), lengths)
 

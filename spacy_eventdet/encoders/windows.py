@@ -9,12 +9,14 @@ from spacy.tokens import Doc
 from thinc.api import Model
 from thinc.types import Floats2d
 
+from .layers import on_device, zeros
+from .reading import read_words
 from .types import Array, Encoder
-from .words import Words, ranges, read_words, split_by_doc
+from .words import Words, ranges, split_by_doc
 
 # Bounds the network's working memory, and keeps it near the processor's cache.
 _WORDS_PER_PASS = 2048
-# How many words' vectors `predict_words` holds at once.
+# How many words' vectors `predict_in_parts` holds at once.
 _WORDS_PER_PART = 16_384
 _MAX_WINDOW_WORDS = 256
 
@@ -40,7 +42,7 @@ class _Pass(NamedTuple):
     vectors: Array
     backprop: Callable
     # The rows of `vectors` that are not just context, and the word that each is for.
-    sources: Array
+    sources: Array | slice
     words: Array
 
 
@@ -71,34 +73,35 @@ def _count_words(network: Model, words: Words) -> tuple[Array, int]:
     return numpy.ones(len(words.ids), dtype=int), _MAX_WINDOW_WORDS
 
 
-def with_windows(
-    network: Model[Words, Floats2d],
-    measure: Callable[[Any, Words], tuple[Array, int]] = _count_words,
-) -> Encoder:
-    """An encoder from a network that gives one row a word. Whitespace tokens get zeros.
+class WindowedEncoder(Model[list[Doc], list[Floats2d]]):
+    """An encoder from a network that gives one row a word. Other tokens get zeros.
 
     `measure(network, words)` gives each word's size and the most that a window may hold.
     """
-    return Model(
-        f"with_windows({network.name})",
-        _forward,
-        init=_init,
-        layers=[network],
-        dims={"nO": network.maybe_get_dim("nO")},
-        attrs={"measure": measure},
-    )
 
+    def __init__(
+        self,
+        network: Model[Words, Floats2d],
+        measure: Callable[[Any, Words], tuple[Array, int]] = _count_words,
+    ) -> None:
+        super().__init__(
+            f"with_windows({network.name})",
+            _forward,
+            init=_init,
+            layers=[network],
+            dims={"nO": network.maybe_get_dim("nO")},
+            attrs={"measure": measure},
+        )
 
-def predict_words(encoder: Encoder, docs: list[Doc]) -> Iterator[Array]:
-    """One row a word from a `with_windows` encoder, in order and in parts of bounded size."""
-    words, _ = read_words(docs)
-    windows = _plan(encoder, words)
-    for part in windows.group(numpy.argsort(windows.own_starts), _WORDS_PER_PART):
-        first, end = int(part.own_starts[0]), int(part.own_ends[-1])
-        output: Array = encoder.ops.alloc2f(end - first, encoder.get_dim("nO"), zeros=False)
-        for done in _run_passes(encoder, words, part, is_train=False):
-            output[encoder.ops.asarray(done.words - first)] = done.vectors[done.sources]
-        yield output
+    def predict_in_parts(self, words: Words) -> Iterator[Array]:
+        """One row a word, in order and in parts of bounded size."""
+        windows = _plan(self, words)
+        for part in windows.group(numpy.argsort(windows.own_starts), _WORDS_PER_PART):
+            first, end = int(part.own_starts[0]), int(part.own_ends[-1])
+            output = zeros(self, end - first, self.get_dim("nO"))
+            for done in _run_passes(self, words, part, is_train=False):
+                output[on_device(self, done.words - first)] = done.vectors[done.sources]
+            yield output
 
 
 def _init(model: Encoder, X: Any = None, Y: Any = None) -> None:
@@ -109,20 +112,19 @@ def _init(model: Encoder, X: Any = None, Y: Any = None) -> None:
 def _forward(model: Encoder, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
     if not docs:
         return [], lambda d_outputs: []
-    ops = model.ops
-    words, tokens = read_words(docs)
-    output: Array = ops.alloc2f(sum(map(len, docs)), model.get_dim("nO"))
+    words, tokens, *_ = read_words(docs)
+    output = zeros(model, sum(map(len, docs)), model.get_dim("nO"))
     passes = []
     for done in _run_passes(model, words, _plan(model, words), is_train):
-        targets = ops.asarray(tokens[done.words])
+        targets = on_device(model, tokens[done.words])
         output[targets] = done.vectors[done.sources]
         if is_train:
             passes.append((done.backprop, done.vectors.shape, done.sources, targets))
 
     def backprop(d_outputs: list[Floats2d]) -> list[Doc]:
-        d_output = ops.xp.concatenate(d_outputs)
+        d_output = model.ops.xp.concatenate(d_outputs)
         for backprop_network, shape, sources, targets in passes:
-            d_vectors: Array = ops.alloc2f(*shape)
+            d_vectors = zeros(model, *shape)
             d_vectors[sources] = d_output[targets]
             backprop_network(d_vectors)
         return []
@@ -140,6 +142,6 @@ def _run_passes(model: Encoder, words: Words, windows: Windows, is_train: bool) 
         sizes = group.ends - group.starts
         rows = ranges(group.starts, sizes)
         is_own = (rows >= group.own_starts.repeat(sizes)) & (rows < group.own_ends.repeat(sizes))
-        sources = slice(None) if is_own.all() else model.ops.asarray(is_own)
+        sources = slice(None) if is_own.all() else on_device(model, is_own)
         vectors, backprop = model.layers[0](words.select(rows, sizes), is_train)
         yield _Pass(vectors, backprop, sources, rows[is_own])

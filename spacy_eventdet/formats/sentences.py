@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 
 from spacy.tokens import Doc
 
-from ..encoders.words import sentence_starts
+from ..encoders.reading import sentence_starts
 
 MAX_CONTEXT = 500  # characters on each side, for text with no punctuation
 

@@ -10,7 +10,6 @@ from .lexicon import Lexicon
 from .relatives import Relatives
 
 SHIPPED = FOLDER / "wordnet" / FILE_NAME
-MODEL_CARD = SHIPPED.with_name("README.md")
 
 
 class Knowledge:

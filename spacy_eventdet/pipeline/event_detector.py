@@ -1,105 +1,64 @@
 """The `event_detector` component."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import srsly
 from spacy import util
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
+from thinc.types import Floats2d
 
 from ..batching import TOKENS_PER_BATCH, batch_by_length
-from ..data.codec import EVENTS_KEY, get_triggers, set_triggers
-from ..data.document import Extent
-from ..data.events import Event
-from ..data.spans import make_span
-from ..encoders.fast.embed import fill_piece_tables
+from ..data.codec import EVENTS_KEY, get_complete_for, get_records, get_triggers, set_triggers
+from ..data.document import Extent, Record
+from ..data.spans import SCORE_DIGITS
 from ..encoders.fast.prefixes import forget_resized_prefixes, learn_prefixes
-from ..encoders.types import Array, Tagger
+from ..encoders.layers import has_listener
+from ..encoders.reading import Reading, read_words
+from ..encoders.rewriting import marked_view
+from ..encoders.types import Array
 from ..errors import EventDetError
-from ..heads.tagger import add_head, build_tagger, predict_in_chunks, remove_head
-from ..heads.triggers import Candidates, count_tags, decode_tags
+from ..heads.losses import kl_divergence
+from ..heads.triggers.decoding import Candidates, decode_tags
+from ..heads.triggers.tagger import Tagger, add_head, build_tagger, has_head, predict_in_chunks
+from ..heads.triggers.tags import count_tags
+from ..heads.triggers.targets import make_targets
 from ..loading import resolve_optimizer_variables
-from ..objectives.gold import gold_tags
-from ..objectives.losses import cross_entropy
-from ..objectives.supervised import Objective, supervised
-from ..objectives.views import marked_view
-from ..scoring.calibration import DEFAULT_TUNING, calibrate
-from ..scoring.lookup import WordLookup
-from ..scoring.scores import TriggerCounts, count_triggers
-from ..shipped import find_shipped, shipped_labels
+from ..scoring.calibration import Tuning
+from ..scoring.lookup import PhraseLookup, TriggerCounts, count_triggers
+from . import state
 from .marks import OTHER_TYPE, Marks
-from .token_splits import teach_splits
+from .notices import WORDNET, Source, join_sources, shipped_source
+from .rehearsal import Rehearsal, remember, unlabelled_example
+from .saving import Part, SavedPipe
+from .token_splits import spans_on_tokens, teach_splits
 
-FORMAT_VERSION = 2
-
-
-@Language.factory(
-    "event_detector",
-    assigns=["doc.spans", "doc._.events"],
-    default_config={
-        "pretrained": "general",
-        "threshold": None,
-        "types": None,
-        "spans_key": EVENTS_KEY,
-        "other_events": False,
-        "use_markers": False,
-        "fine_tuning_rate": 1.0,
-        "model": {
-            "@architectures": "spacy_eventdet.EventTagger.v1",
-            "encoder": {"@architectures": "spacy_eventdet.FastEncoder.v1"},
-        },
-        "scorer": {"@scorers": "spacy_eventdet.event_scorer.v1"},
-    },
-    default_score_weights={
-        "events_f": 1.0,
-        "events_p": 0.0,
-        "events_r": 0.0,
-        "events_id_f": 0.0,
-        "events_per_type": None,
-        "events_per_frequency": None,
-    },
-)
-def make_event_detector(
-    nlp: Language,
-    name: str,
-    model: Tagger,
-    pretrained: str | None,
-    threshold: float | None,
-    types: list[str] | None,
-    spans_key: str,
-    other_events: bool,
-    use_markers: bool,
-    fine_tuning_rate: float,
-    scorer: Callable | None,
-) -> "EventDetector":
-    return EventDetector(
-        nlp.vocab,
-        model,
-        name,
-        pretrained=pretrained,
-        threshold=threshold,
-        types=types,
-        spans_key=spans_key,
-        other_events=Marks(nlp) if other_events else None,
-        markers=Marks(nlp) if use_markers else None,
-        fine_tuning_rate=fine_tuning_rate,
-        scorer=scorer,
-    )
+KL_LOSS = "_kl"
 
 
-class EventDetector(TrainablePipe):
+class Step(NamedTuple):
+    """What a `before_update` callback adds to one step of training."""
+
+    # Sets `doc.spans["trigger_knowledge"]`, so that the labels are also learnt on S+.
+    mark: Callable[[list[Doc]], list[Doc]] | None = None
+    # Words whose labels already have a higher probability are left out.
+    ceiling: float = 1.0
+    # Gives examples with a teacher's targets, to go with this many labelled tokens.
+    teach: Callable[[int], list[Example]] | None = None
+
+
+class EventDetector(SavedPipe):
     """Finds event triggers, with a type and a score for each, in `doc.spans[spans_key]`.
 
     It finds no participants, reports negated and hypothetical events like any other, and gives
-    no trigger that overlaps another or starts inside a token.
+    no trigger that overlaps another or starts inside a word.
     """
 
     def __init__(
@@ -125,22 +84,28 @@ class EventDetector(TrainablePipe):
         self.threshold = threshold
         self.types = types
         self.spans_key = spans_key
+        self._note_config()
         self._other_events = other_events
         self._markers = markers
-        self.objective: Objective = partial(supervised, mark=markers)
-        self._has_added_labels = False
         self._fine_tuning_rate = fine_tuning_rate
         self._encoder_rate = 1.0
-        self.cfg: dict[str, Any] = {"format": FORMAT_VERSION, **_untrained([])}
-        # `spacy.load` runs this too, and then brings its own weights, so loading waits.
-        self._to_load = pretrained
+        self.next_step = Step(mark=markers)
+        self._rehearsal: Rehearsal | None = None
+        self._rehearsal_model: Tagger | None = None  # set by `nlp.resume_training`
+        self._pretrained = pretrained
+        self.cfg: Record = state.new_cfg([], [])
+        # `spacy.load` brings weights of its own next, so it is too early to complain.
+        with suppress(EventDetError):
+            self._load_pretrained()
 
     @property
     def labels(self) -> tuple[str, ...]:
-        # `spacy.load` asks for these before it brings the saved weights, so load no others.
-        if self._to_load is not None:
-            return shipped_labels(self._to_load)
         return tuple(self.cfg["labels"])
+
+    @property
+    def kept_labels(self) -> tuple[str, ...]:
+        """Types from before others were added, of which training has had no examples since."""
+        return tuple(self.cfg["kept_labels"])
 
     @property
     def label_data(self) -> list[str]:
@@ -149,7 +114,7 @@ class EventDetector(TrainablePipe):
     @property
     def threshold(self) -> float:
         """The lowest score that is reported: the user's, or else the tuned one."""
-        return self._loaded_cfg["threshold"] if self._threshold is None else self._threshold
+        return self.tuning.threshold if self._threshold is None else self._threshold
 
     @threshold.setter
     def threshold(self, value: float | None) -> None:
@@ -158,52 +123,64 @@ class EventDetector(TrainablePipe):
         self._threshold = value
 
     @property
-    def trigger_counts(self) -> TriggerCounts:
-        return self._loaded_cfg["trigger_counts"]
+    def tuning(self) -> Tuning:
+        return Tuning(tuple(self.cfg["calibration"]), self.cfg["threshold"])
+
+    @tuning.setter
+    def tuning(self, tuning: Tuning) -> None:
+        self.cfg.update(calibration=list(tuning.calibration), threshold=tuning.threshold)
 
     @property
-    def lookup(self) -> WordLookup:
-        """The baseline, built from the same training data."""
-        return WordLookup(self._loaded_cfg["lookup"])
+    def trigger_counts(self) -> TriggerCounts:
+        return self.cfg["trigger_counts"]
 
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        # Memory follows the number of tokens, not of Docs.
+    @property
+    def lookup(self) -> PhraseLookup:
+        """The baseline, built from the same training data."""
+        return PhraseLookup(self.cfg["lookup"])
+
+    def pipe(
+        self, stream: Iterable[Doc], *, batch_size: int = 128, threshold: float | None = None
+    ) -> Iterator[Doc]:
         for batch in util.minibatch(stream, batch_size):
+            # Memory follows the number of tokens, not of Docs.
             for docs in batch_by_length(batch, TOKENS_PER_BATCH):
-                yield from super().pipe(docs, batch_size=len(docs))
+                try:
+                    self.set_annotations(docs, self.predict(docs), threshold=threshold)
+                except Exception as error:
+                    self.get_error_handler()(self.name, self, docs, error)  # type: ignore[call-arg]
+                else:
+                    yield from docs
 
     def predict(self, docs: Iterable[Doc]) -> Candidates:
-        docs = list(docs)
-        return decode_tags(self.model.ops, self.predict_logits(docs), docs)
+        docs = list(docs) or [Doc(self.vocab)]
+        reading = read_words(docs)
+        return decode_tags(self.model.ops, self.predict_logits(docs, reading), reading)
 
-    def predict_logits(self, docs: list[Doc]) -> Iterator[Array]:
+    def predict_logits(self, docs: list[Doc], reading: Reading) -> Iterator[Array]:
         """The tag logits of the Docs' words, end to end, in chunks."""
         self._require_trained()
-        if not docs:
-            return iter(())
         if self._markers:
-            return predict_in_chunks(self.model, *marked_view(self._markers(docs)))
-        return predict_in_chunks(self.model, docs)
+            docs = list(map(marked_view, self._markers(docs)))
+        return predict_in_chunks(self.model, docs, reading)
 
-    def set_annotations(self, docs: Iterable[Doc], scores: Candidates) -> None:
-        docs, labels = list(docs), self.labels
-        wanted = self._wanted_types()
-        calibrated = calibrate(scores.probabilities, self.cfg["calibration"]).round(4)
-        reported = calibrated >= self.threshold
-        events: list[list[Event]] = [[] for _ in docs]
-        columns = (column[reported].tolist() for column in (*scores[:4], calibrated))
+    def set_annotations(
+        self, docs: Iterable[Doc], scores: Candidates, *, threshold: float | None = None
+    ) -> None:
+        docs, labels, tuning = list(docs), self.labels, self.tuning
+        wanted, threshold = self._wanted_types(), self.threshold if threshold is None else threshold
+        calibrated = tuning.calibrate(scores.probabilities).round(SCORE_DIGITS)
+        # An event that only a raised threshold hides still has a type, and so is no "Other".
+        is_typed = calibrated >= min(threshold, tuning.threshold)
+        typed: list[dict[Extent, float]] = [{} for _ in docs]
+        columns = (column[is_typed].tolist() for column in (*scores[:4], calibrated))
         for i, start, end, type_id, score in zip(*columns, strict=True):
-            label = labels[type_id]
-            events[i].append(Event(Span(docs[i], start, end, label), label, score))
-        for doc, found in zip(docs, events, strict=True):
+            typed[i][Extent(start, end, labels[type_id])] = score
+        for doc, found in zip(docs, typed, strict=True):
+            reported = {t: s for t, s in found.items() if s >= threshold and t.label in wanted}
+            spans = spans_on_tokens(doc, reported)
             if self._other_events:
-                found = self._other_events.add_other_events(doc, found)
-            if wanted is not None:
-                found = [event for event in found if event.type in wanted]
-            spans = [
-                make_span(doc, Extent(s.start_char, s.end_char, t), score, kb_id=s.kb_id_)
-                for s, t, score, *_ in found
-            ]
+                spans = sorted(spans + self._other_events.other_events(doc, found))
             set_triggers(doc, spans, self.spans_key)
 
     def initialize(
@@ -213,72 +190,62 @@ class EventDetector(TrainablePipe):
         nlp: Language | None = None,
         labels: list[str] | None = None,
         split_tokens: bool = False,
+        keep_types: bool | None = None,
     ) -> None:
-        """Get ready to train. Weights are kept, except a head that has other types."""
+        """Get ready to train. A trained encoder is kept.
+
+        keep_types: Whether the examples' types are added to a trained model's, or replace them.
+            By default they are added after `add_label`, or if every example has `complete_for`.
+        """
         examples = list(get_examples())
         validate_get_examples(lambda: examples, "EventDetector.initialize")
+        key, was_trained = self.spans_key, self._is_trained
+        gold = [eg.y for eg in examples if key in eg.y.spans]
         if nlp is not None:
             resolve_optimizer_variables(nlp)
-        gold = [eg.y for eg in examples if self.spans_key in eg.y.spans]
-        if split_tokens and nlp is not None:
-            teach_splits(nlp, gold, self.spans_key)
-        found = {span.label_ for doc in gold for span in doc.spans[self.spans_key]}
-        base = self._take_context_base()
-        old, was_trained = set(self.labels), self._is_trained
-        new = set(labels or (found | old if self._has_added_labels else found or old))
-        if not new:
-            raise EventDetError(
-                f"'{self.name}' has no event types to learn: give it examples with triggers "
-                f'in doc.spans["{self.spans_key}"], or set pretrained = "general".'
-            )
+            if split_tokens:
+                teach_splits(nlp, gold, key)
+        found = {event.label for doc in gold for event in get_records(doc, key)}
         if not was_trained:
-            self._initialize_encoder([eg.x for eg in examples[:10] if len(eg.x)], base)
-        elif new != old:
-            util.logger.warning(
-                "'%s' keeps its encoder, but replaces its head of %d types by a new one of %d.",
-                *(self.name, len(old), len(new)),
-            )
-        if not was_trained or new != old:
-            self.cfg.update(_untrained(sorted(new)))
-            add_head(self.model, count_tags(len(new)))
+            self._initialize_encoder([eg.x for eg in examples[:10] if len(eg.x)])
+            self._replace_types(set(labels or found | set(self.labels)))
+        elif keep_types or (keep_types is None and self._is_adding_types(gold)):
+            state.keep_types(self.cfg)
+            for label in sorted(labels or found):
+                self.add_label(label)
+            state.cover_types(self.cfg, found)
+        elif (new := set(labels or found)) and new != set(self.labels):
+            if keep_types is None:
+                util.logger.warning(
+                    "'%s' keeps its encoder, but replaces its head of %d types by a new one of %d.",
+                    *(self.name, len(self.labels), len(new)),
+                )
+            self._replace_types(new)
         self._encoder_rate = self._fine_tuning_rate if was_trained else 1.0
-        if found:
-            self._remember_triggers(gold)
+        counts = count_triggers((doc.text, get_triggers(doc, key)) for doc in gold)
+        state.remember_triggers(self.cfg, counts, PhraseLookup.train(gold, key))
         # A new encoder would lean on them, and learn less about words that it has not seen.
-        if was_trained or base is not None:
-            spans = (span for doc in gold for span in doc.spans[self.spans_key])
+        if was_trained or self._pretrained is not None:
+            spans = (span for doc in gold for span in doc.spans[key])
             learn_prefixes(self.model, (token.text for span in spans for token in span))
 
-    def _take_context_base(self) -> str | None:
-        """The shipped model, if its encoder is only the context of a larger representation."""
-        if not self.model.get_ref("tok2vec").has_ref("context"):
-            return None
-        base, self._to_load = self._to_load, None
-        return base
-
-    def _initialize_encoder(self, sample: list[Doc], base: str | None) -> None:
-        self.model.initialize(X=sample or [Doc(self.vocab, words=["word"])])
-        if base is not None:
-            shipped = build_tagger(self.model.get_ref("tok2vec").get_ref("context"))
-            shipped.from_disk(find_shipped(base, shipped) / "model")
-            fill_piece_tables(shipped)
-
-    def _remember_triggers(self, gold: list[Doc]) -> None:
-        triggers = ((doc.text, get_triggers(doc, self.spans_key)) for doc in gold)
-        self.cfg["trigger_counts"] = count_triggers(triggers)
-        self.cfg["lookup"] = WordLookup.train(gold, self.spans_key).types
-
     def add_label(self, label: str) -> int:
-        """Add a type. A trained model keeps its old ones."""
+        """Add a type. A trained model keeps its old ones, also when it then learns only the new."""
         if not isinstance(label, str) or not label:
             raise EventDetError(f"The event type {label!r} must be a string that is not empty.")
         if label in self.labels:
             return 0
-        self._loaded_cfg["labels"].append(label)
-        self._has_added_labels = True
         if self._is_trained:
-            add_head(self.model, count_tags(len(self.labels)), keep_rows=True)
+            state.keep_types(self.cfg)
+            add_head(self.model, count_tags(len(self.labels) + 1), keep_rows=True)
+            self._rehearsal = self._rehearsal_model = None
+        self.cfg["labels"].append(label)
         return 1
+
+    def inherit(self, teacher: "EventDetector") -> None:
+        """A student has learnt from its teacher's training data, and under the same licences."""
+        state.remember_triggers(self.cfg, teacher.trigger_counts, teacher.lookup)
+        self.cfg["sources"] = join_sources([*self.cfg["sources"], *teacher.cfg["sources"]])
 
     def update(
         self,
@@ -293,124 +260,166 @@ class EventDetector(TrainablePipe):
         self._require_trained()
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
-        if not any(len(eg.x) for eg in examples):
+        docs, step = [eg.x for eg in examples], self.next_step
+        if not any(map(len, docs)):
             return losses
         set_dropout_rate(self.model, drop)
-        gold = gold_tags(examples, self.spans_key, self.labels)
-        for suffix, loss in self.objective(self.model, [eg.x for eg in examples], gold).items():
-            losses[self.name + suffix] = losses.get(self.name + suffix, 0.0) + loss
+        if self.kept_labels:
+            losses[self.name] += self._rehearse_kept_types(examples)
+        if step.mark:  # A model that never saw markers would ignore them.
+            views = map(marked_view, step.mark(docs))
+            examples = examples + [Example(v, eg.y) for v, eg in zip(views, examples, strict=True)]
+        losses[self.name] += self._learn(examples, ceiling=step.ceiling)
+        if step.teach:
+            loss = self._learn(step.teach(sum(map(len, docs))))
+            losses[self.name + KL_LOSS] = losses.get(self.name + KL_LOSS, 0.0) + loss
         if sgd:
             self.finish_update(sgd)
         return losses
 
-    def finish_update(self, sgd: Optimizer) -> None:
-        """A trained encoder can take smaller steps than its new head, and so forget less."""
-        forget_resized_prefixes(self.model, sgd)
-        self.model.get_ref("head").finish_update(sgd)
-        rate, sgd.learn_rate = sgd.learn_rate, sgd.learn_rate * self._encoder_rate
-        self.model.get_ref("tok2vec").finish_update(sgd)
-        sgd.learn_rate = rate
+    def rehearse(
+        self,
+        examples: Iterable[Example],
+        *,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+        drop: float = 0.0,
+    ) -> dict[str, float]:
+        """Learn to say of raw text what the model said of it at `nlp.resume_training()`."""
+        if self._rehearsal_model is None:
+            raise EventDetError("There is nothing to rehearse: call nlp.resume_training() first.")
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        if raw := [unlabelled_example(eg.x, self.spans_key) for eg in examples if len(eg.x)]:
+            set_dropout_rate(self.model, drop)
+            losses[self.name] += self._learn(raw, before=self._rehearsal_model)
+            if sgd is not None:
+                self.finish_update(sgd)
+        return losses
 
-    def get_loss(self, examples: Iterable[Example], scores: Any) -> tuple[float, Any]:
-        gold = gold_tags(examples, self.spans_key, self.labels)
-        return cross_entropy(self.model.ops, scores, gold)
+    def get_loss(
+        self,
+        examples: Iterable[Example],
+        scores: Array,
+        *,
+        ceiling: float = 1.0,
+        before: Tagger | None = None,
+    ) -> tuple[float, Array]:
+        """The loss and its gradient. `before` speaks for the old types where the labels do not."""
+        examples, prior, kept = list(examples), scores, self.kept_labels
+        if before is None and kept and self._rehearsal:
+            before = self._rehearsal.before
+        if before is not None:
+            docs = [eg.x for eg in examples]
+            prior = remember(before, docs, scores, kept or self.labels, self.labels)
+        targets = make_targets(self.model, examples, prior, self.spans_key, self.labels, kept)
+        return kl_divergence(self.model, targets, scores, ceiling=ceiling)
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        """A trained encoder can take smaller steps than the rest, and so forget less."""
+        forget_resized_prefixes(self.model, sgd)
+        rate, encoder = sgd.learn_rate, self.model.get_ref("tok2vec")
+        for layer in self.model.layers:
+            sgd.learn_rate = rate * self._encoder_rate if layer is encoder else rate
+            layer.finish_update(sgd)
+        sgd.learn_rate = rate
+        self.next_step = Step(mark=self._markers)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        settings = {"spans_key": self.spans_key, "trigger_counts": self.trigger_counts}
-        return super().score(examples, **{**settings, **kwargs})
+        settings = {"trigger_counts": self.trigger_counts, "kept_labels": self.kept_labels}
+        return super().score(examples, **{"spans_key": self.spans_key, **settings, **kwargs})
 
-    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return util.to_bytes(self._writers(), exclude)
+    def _learn(self, examples: list[Example], **settings: Any) -> float:
+        logits, backprop = self.model.begin_update([eg.x for eg in examples])
+        loss, d_logits = self.get_loss(examples, cast(Array, logits), **settings)
+        backprop(cast(Floats2d, d_logits))
+        return loss
 
-    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        writers: dict[str, Any] = {
-            name: lambda file, write=write: file.write_bytes(write())
-            for name, write in self._writers().items()
-        }
-        util.to_disk(path, writers, exclude)
+    def _rehearse_kept_types(self, examples: list[Example]) -> float:
+        key = self.spans_key
+        full = (
+            eg.y for eg in examples if key in eg.y.spans and get_complete_for(eg.y, key) is None
+        )
+        state.cover_types(self.cfg, {span.label_ for doc in full for span in doc.spans[key]})
+        if not self.kept_labels or has_listener(self.model):
+            return 0.0
+        if self._rehearsal is None:
+            self._rehearsal = Rehearsal(self.model, self.kept_labels, self.trigger_counts)
+        invented = self._rehearsal.invent([eg.x for eg in examples], key)
+        return self._learn(invented) if invented else 0.0
 
-    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "EventDetector":
-        util.from_bytes(bytes_data, self._readers(), exclude)
-        return self
+    def _is_adding_types(self, gold: list[Doc]) -> bool:
+        is_partial = [get_complete_for(doc, self.spans_key) is not None for doc in gold]
+        return bool(self.kept_labels) or (any(is_partial) and all(is_partial))
 
-    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "EventDetector":
-        readers: dict[str, Any] = {
-            name: lambda file, read=read: read(file.read_bytes())
-            for name, read in self._readers().items()
-        }
-        util.from_disk(path, readers, exclude)
-        return self
-
-    def _writers(self) -> dict[str, Callable[[], bytes]]:
-        cfg = self._loaded_cfg
-        marks = self._other_events or self._markers
-        return {
-            "cfg": lambda: srsly.json_dumps(cfg).encode(),
-            "model": self.model.to_bytes,
-            "knowledge": marks.to_bytes if marks else bytes,
-        }
-
-    def _readers(self) -> dict[str, Callable[[bytes], None]]:
-        return {"cfg": self._read_cfg, "model": self._read_model, "knowledge": self._read_knowledge}
-
-    def _read_knowledge(self, data: bytes) -> None:
-        for marks in (self._other_events, self._markers):
-            if marks and data:
-                marks.from_bytes(data)
-
-    def _read_cfg(self, data: bytes) -> None:
-        cfg: Any = srsly.json_loads(data)
-        if cfg["format"] > FORMAT_VERSION:
+    def _replace_types(self, types: set[str]) -> None:
+        if not types:
             raise EventDetError(
-                f"'{self.name}' was saved in format {cfg['format']}, and this release reads up to "
-                f"{FORMAT_VERSION}: upgrade spacy-eventdet."
+                f"'{self.name}' has no event types to learn: give it examples with triggers "
+                f'in doc.spans["{self.spans_key}"], or set pretrained = "general".'
             )
-        # Format 1 lacks only the fast encoder's prefixes, which start out empty.
-        self.cfg = {**cfg, "format": FORMAT_VERSION}
+        self.cfg = state.new_cfg(sorted(types), self.cfg["sources"])
+        self._rehearsal = self._rehearsal_model = None
+        add_head(self.model, count_tags(len(types)))
 
-    def _read_model(self, data: bytes) -> None:
-        remove_head(self.model)
-        self.model.from_bytes(data)
-        self._to_load = None
+    def _initialize_encoder(self, sample: list[Doc]) -> None:
+        encoder = self.model.get_ref("tok2vec")
+        if not encoder.has_ref("context"):
+            self._load_pretrained()  # to say why it did not load
+        self.model.initialize(X=sample or [Doc(self.vocab, words=["word"])])
+        if self._pretrained is not None:
+            # The shipped encoder is only the context of a larger representation.
+            cfg = state.load_shipped(build_tagger(encoder.get_ref("context")), self._pretrained)
+            self.cfg["sources"] = cfg["sources"]
 
-    @property
-    def _loaded_cfg(self) -> dict[str, Any]:
-        """`cfg`, once any shipped model has been loaded."""
-        if self._to_load is not None:
-            self.from_disk(find_shipped(self._to_load, self.model))
-            fill_piece_tables(self.model)
-        return self.cfg
+    def _load_pretrained(self) -> None:
+        if self._pretrained is not None:
+            self.cfg = state.load_shipped(self.model, self._pretrained)
 
     @property
     def _is_trained(self) -> bool:
-        return bool(self._loaded_cfg["labels"]) and bool(self.model.get_ref("head").has_param("W"))
+        return bool(self.cfg["labels"]) and has_head(self.model)
 
     def _require_trained(self) -> None:
         if not self._is_trained:
+            self._load_pretrained()  # to say why it did not load
             raise EventDetError(
                 f"'{self.name}' has no trained model: train it (nlp.initialize with examples, "
                 'or `spacy train`), or set pretrained = "general".'
             )
 
-    def _wanted_types(self) -> set[str] | None:
-        if self.types is None:
-            return None
-        other = {OTHER_TYPE} if self._other_events else set()
-        for label in self.types:
-            if label not in self.labels and label not in other:
-                close = get_close_matches(label, self.labels, n=1, cutoff=0.6)
-                raise EventDetError(
-                    f"The model has no event type {label!r}"
-                    + (f" (did you mean {close[0]!r}?)" if close else "")
-                    + ": `eventdet types` lists them."
-                )
-        return set(self.types) | other
+    def _wanted_types(self) -> set[str]:
+        known = {*self.labels, *[OTHER_TYPE] * bool(self._other_events)}
+        for label in sorted(set(self.types or ()) - known):
+            close = get_close_matches(label, self.labels, n=1, cutoff=0.6)
+            raise EventDetError(
+                f"The model has no event type {label!r}"
+                + (f" (did you mean {close[0]!r}?)" if close else "")
+                + ": `eventdet types` lists them."
+            )
+        return known if self.types is None else set(self.types)
 
+    def _settings(self) -> Record:
+        types = None if self.types is None else list(self.types)
+        return {"threshold": self._threshold, "types": types, "spans_key": self.spans_key}
 
-def _untrained(labels: list[str]) -> dict[str, Any]:
-    return {
-        "labels": labels,
-        **DEFAULT_TUNING,
-        "trigger_counts": {},
-        "lookup": {},
-    }
+    def _sources(self) -> list[Source]:
+        has_wordnet = self._other_events or self._markers
+        return self.cfg["sources"] + ([shipped_source(WORDNET)] if has_wordnet else [])
+
+    def _parts(self) -> dict[str, Part]:
+        marks = self._other_events or self._markers
+        return {
+            "cfg": (lambda: srsly.json_dumps(self.cfg).encode(), self._read_cfg),
+            "model": (self.model.to_bytes, partial(state.read_weights, self.model)),
+            "knowledge": (marks.to_bytes if marks else bytes, self._read_knowledge),
+        }
+
+    def _read_cfg(self, data: bytes) -> None:
+        self.cfg = state.read_cfg(data, self.name, self.cfg["sources"])
+        self._rehearsal = self._rehearsal_model = None
+
+    def _read_knowledge(self, data: bytes) -> None:
+        for marks in (self._other_events, self._markers):
+            if marks and data:
+                marks.from_bytes(data)

@@ -1,10 +1,13 @@
 """How `event_detector` gets WordNet's marks, for the settings that use them at run time."""
 
+from collections.abc import Iterable
+
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from ..data.codec import KNOWLEDGE_KEY
-from ..data.events import Event, get_events
+from ..data.document import Extent, ExtentIndex
+from ..data.spans import read_extent, read_group
 from .trigger_knowledge import TriggerKnowledge
 
 OTHER_TYPE = "Other"
@@ -25,15 +28,15 @@ class Marks:
     def __call__(self, docs: list[Doc]) -> list[Doc]:
         return [doc if KNOWLEDGE_KEY in doc.spans else self._knowledge(doc) for doc in docs]
 
-    def add_other_events(self, doc: Doc, events: list[Event]) -> list[Event]:
-        """`events`, and the marks that overlap none of them, in the order of the text."""
-        typed = {token.i for event in events for token in event.trigger}
-        others = [
-            Event(Span(doc, mark.start, mark.end, OTHER_TYPE, kb_id=mark.kb_id), OTHER_TYPE, score)
-            for mark, _, score, *_ in get_events(self([doc])[0], KNOWLEDGE_KEY)
-            if typed.isdisjoint(range(mark.start, mark.end))
+    def other_events(self, doc: Doc, typed: Iterable[Extent]) -> list[Span]:
+        """The marks that overlap none of the `typed` triggers."""
+        taken = ExtentIndex(typed)
+        marks = read_group(self([doc])[0].spans[KNOWLEDGE_KEY])
+        return [
+            Span(doc, mark.start, mark.end, OTHER_TYPE, kb_id=mark.kb_id, span_id=mark.id)
+            for mark in marks
+            if not taken.overlapping(read_extent(mark))
         ]
-        return sorted(events + others, key=lambda event: event.trigger.start)
 
     # It is saved with the detector, which may be sourced into a pipeline that has none.
     def to_bytes(self) -> bytes:

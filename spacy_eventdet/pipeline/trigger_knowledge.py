@@ -18,8 +18,9 @@ from ..data.spans import make_span
 from ..errors import EventDetError
 from ..knowledge.archive import FILE_NAME, check_version, damaged
 from ..knowledge.rules import find_triggers
-from ..knowledge.store import MODEL_CARD, Knowledge
+from ..knowledge.store import Knowledge
 from ..knowledge.word_lists import WordList
+from .notices import WORDNET, shipped_source, write_notice
 
 LABEL = "TRIGGER"
 BEGIN_MARKER, END_MARKER = "B-TRI", "E-TRI"
@@ -127,8 +128,7 @@ class TriggerKnowledge(Pipe):
         path.mkdir(parents=True, exist_ok=True)
         srsly.write_json(path / SETTINGS_FILE, self.settings)
         (path / FILE_NAME).write_bytes(self._knowledge.data)
-        # WordNet's licence asks for its notice on every copy.
-        (path / MODEL_CARD.name).write_bytes(MODEL_CARD.read_bytes())
+        write_notice(path, [shipped_source(WORDNET)])
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         path = Path(path)

@@ -12,7 +12,7 @@ MAX_CURVE_POINTS = 400
 
 
 def write_report(evaluation: Evaluation, path: Path, *, title: str, notes: list[str]) -> None:
-    scores, curve, mistakes = evaluation.scores(), evaluation.curve(), evaluation.mistakes()
+    scores, curve, mistakes = evaluation.scores(), evaluation.curve(), evaluation.mistakes
     confusions = Counter((m.gold, m.predicted) for m in mistakes if m.kind == "mistyped")
     write_page(
         "evaluation.html",

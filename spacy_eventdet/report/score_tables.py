@@ -14,10 +14,14 @@ _BANDS = {
 def overall_rows(scores: dict[str, Any]) -> list[list[str]]:
     """Name, gold count, precision, recall, F1 and the look-up's F1."""
     lookup = scores["lookup"]
-    identification = {"gold": scores["gold"], **{name: scores[f"id_{name}"] for name in "prf"}}
+
+    def measure(prefix: str) -> dict[str, Any]:
+        return {"gold": scores["gold"], **{name: scores[f"{prefix}_{name}"] for name in "prf"}}
+
     rows = [
         ("Classification", scores, lookup["f"]),
-        ("Identification", identification, lookup["id_f"]),
+        ("Identification", measure("id"), lookup["id_f"]),
+        ("Overlap", measure("overlap"), lookup["overlap_f"]),
         *(
             (title, scores["per_frequency"][band], lookup["per_frequency"][band]["f"])
             for band, title in _BANDS.items()

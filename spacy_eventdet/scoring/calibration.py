@@ -1,6 +1,6 @@
 """Scores that mean what they say, and the threshold on them with the best F1."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy
 
@@ -8,15 +8,27 @@ from ..encoders.types import Array
 
 # Slope and intercept on the log-odds (Platt scaling).
 UNCALIBRATED = (1.0, 0.0)
-# Until there is held-out data to fit them on.
-DEFAULT_TUNING = {"calibration": list(UNCALIBRATED), "threshold": 0.35}
 # Keeps the fit sane on a few dozen candidates, or when all of them are right.
 _PRIOR_STRENGTH = 2.0
 
 
-def calibrate(probabilities: Array, calibration: Sequence[float]) -> Array:
-    slope, intercept = calibration
-    return _sigmoid(slope * _log_odds(probabilities) + intercept)
+class Tuning(NamedTuple):
+    """The defaults hold until there is held-out data to fit them on."""
+
+    calibration: tuple[float, ...] = UNCALIBRATED
+    threshold: float = 0.35
+
+    def calibrate(self, probabilities: Array) -> Array:
+        slope, intercept = self.calibration
+        return _sigmoid(slope * _log_odds(probabilities) + intercept)
+
+    @classmethod
+    def fit(cls, probabilities: Array, is_right: Array, n_gold: float) -> "Tuning":
+        """The defaults while no candidate is right, as at the first step of training."""
+        if not is_right.any():
+            return cls()
+        calibration = fit_calibration(probabilities, is_right)
+        return cls(calibration, best_threshold(cls(calibration).calibrate(probabilities), n_gold))
 
 
 def fit_calibration(probabilities: Array, is_right: Array) -> tuple[float, float]:
@@ -31,7 +43,7 @@ def fit_calibration(probabilities: Array, is_right: Array) -> tuple[float, float
     return float(weights[0]), float(weights[1])
 
 
-def best_threshold(scores: Array, n_gold: int) -> float:
+def best_threshold(scores: Array, n_gold: float) -> float:
     """The threshold with the best expected F1, which is steadier than the best observed one."""
     ranked = numpy.sort(scores)[::-1]
     f_scores = 2 * numpy.cumsum(ranked) / (numpy.arange(1, len(ranked) + 1) + n_gold)

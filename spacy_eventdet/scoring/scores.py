@@ -1,33 +1,19 @@
 """The one scorer: micro precision, recall and F1 over triggers, by character offsets."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from spacy.scorer import PRFScore
 from spacy.training import Example
 
-from ..data.codec import EVENTS_KEY, get_discontinuous, get_triggers
-from ..data.document import Extent
-
-# How often each lower-cased text is a trigger in the training data, by type.
-TriggerCounts = Mapping[str, Mapping[str, int]]
+from ..data.codec import EVENTS_KEY, from_doc
+from ..data.document import Extent, ExtentIndex, Record
+from .comparison import Comparison, get_predictions, unlabelled_types
+from .lookup import TriggerCounts, trigger_text
 
 SPARSE_BELOW = 5
 DENSE_ABOVE = 30
-
-
-def trigger_text(text: str, trigger: Extent) -> str:
-    """The form under which a trigger is counted."""
-    return " ".join(text[trigger.start : trigger.end].lower().split())
-
-
-def count_triggers(documents: Iterable[tuple[str, Iterable[Extent]]]) -> dict[str, dict[str, int]]:
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for text, triggers in documents:
-        for trigger in sorted(triggers):
-            counts[trigger_text(text, trigger)][trigger.label] += 1
-    return {form: dict(by_type) for form, by_type in counts.items()}
 
 
 def frequency_band(count: int) -> str | None:
@@ -40,40 +26,44 @@ def frequency_band(count: int) -> str | None:
 
 
 def score_triggers(
-    documents: Iterable[tuple[str, set[Extent], set[Extent], set[Extent]]],
-    trigger_counts: TriggerCounts | None = None,
-) -> dict[str, Any]:
-    """Score (text, predicted, gold, discontinuous gold) documents.
+    comparisons: Iterable[Comparison], trigger_counts: TriggerCounts | None = None
+) -> Record:
+    """`p`, `r` and `f` need the exact span and the type, and `id_f` and so on the span alone.
 
-    `p`, `r` and `f` need the exact span and the type; `id_p`, `id_r` and `id_f` the span alone.
-    `per_frequency` is there if the training data's `trigger_counts` are given.
+    `overlap_f` needs the type and one shared character. `per_frequency` is there if the training
+    data's `trigger_counts` are given.
     """
     classification, identification = PRFScore(), PRFScore()
     per_type: dict[str, PRFScore] = defaultdict(PRFScore)
     per_frequency = {band: PRFScore() for band in ("unseen", "sparse", "dense")}
-    # Discontinuous triggers are scored apart: a span from the first word to the last is wrong too.
-    comparisons = (
-        (text, *pair)
-        for text, predicted, gold, discontinuous in documents
-        for pair in ((predicted, gold), (set(), discontinuous))
-    )
-    for text, predicted, gold in comparisons:
-        classification.score_set(predicted, gold)
-        identification.score_set({t[:2] for t in predicted}, {t[:2] for t in gold})
-        for trigger in predicted | gold:
-            own = predicted & {trigger}, gold & {trigger}
-            per_type[trigger.label].score_set(*own)
-            if trigger_counts is not None:
-                count = sum(trigger_counts.get(trigger_text(text, trigger), {}).values())
-                if band := frequency_band(count):
-                    per_frequency[band].score_set(*own)
-    scores: dict[str, Any] = {
-        **classification.to_dict(),
+    n_near_gold = n_near_prediction = 0
+    for own in comparisons:
+        every_gold = [*own.gold, *own.discontinuous]
+        n_near_gold += _count_overlapping(own.predicted, every_gold)
+        n_near_prediction += _count_overlapping(every_gold, own.predicted)
+        # Discontinuous triggers are scored apart: a span from first word to last is wrong too.
+        for predicted, gold in (set(own.predicted), own.gold), (set(), own.discontinuous):
+            classification.score_set(predicted, gold)
+            identification.score_set({t[:2] for t in predicted}, {t[:2] for t in gold})
+            for trigger in predicted | gold:
+                pair = predicted & {trigger}, gold & {trigger}
+                per_type[trigger.label].score_set(*pair)
+                if trigger_counts is not None:
+                    by_type = trigger_counts.get(trigger_text(own.document.text, trigger), {})
+                    if band := frequency_band(sum(by_type.values())):
+                        per_frequency[band].score_set(*pair)
+    precision = n_near_gold / max(classification.tp + classification.fp, 1)
+    recall = n_near_prediction / max(classification.tp + classification.fn, 1)
+    scores = {
+        **_with_gold(classification),
         **{f"id_{name}": value for name, value in identification.to_dict().items()},
-        "per_type": {label: per_type[label].to_dict() for label in sorted(per_type)},
+        "overlap_p": precision,
+        "overlap_r": recall,
+        "overlap_f": 2 * precision * recall / (precision + recall or 1),
+        "per_type": {label: _with_gold(per_type[label]) for label in sorted(per_type)},
     }
     if trigger_counts is not None:
-        scores["per_frequency"] = {band: prf.to_dict() for band, prf in per_frequency.items()}
+        scores["per_frequency"] = {band: _with_gold(prf) for band, prf in per_frequency.items()}
     return scores
 
 
@@ -82,29 +72,45 @@ def score_events(
     *,
     spans_key: str = EVENTS_KEY,
     trigger_counts: TriggerCounts | None = None,
+    kept_labels: Collection[str] = (),
     **_: Any,
-) -> dict[str, Any]:
+) -> Record:
     """`score_triggers` for spaCy, each name prefixed with the key: `events_f`, `events_id_f`...
 
     A document with no gold group is unlabelled, not free of events, and is left out.
     """
-    documents = [
-        (
-            eg.y.text,
-            get_triggers(eg.x, spans_key),
-            get_triggers(eg.y, spans_key),
-            get_discontinuous(eg.y, spans_key),
-        )
-        for eg in examples
-        if spans_key in eg.y.spans
-    ]
-    scores = score_triggers(documents, trigger_counts)
-    if not documents:
+    labelled = [eg for eg in examples if spans_key in eg.y.spans]
+    documents = [from_doc(eg.y, spans_key) for eg in labelled]
+    ignored = unlabelled_types(documents, kept_labels)
+    comparisons = (
+        Comparison.of(document, get_predictions(eg.x, spans_key), ignored=ignored)
+        for eg, document in zip(labelled, documents, strict=True)
+    )
+    scores = without_counts(score_triggers(comparisons, trigger_counts))
+    if not labelled:
         scores = dict.fromkeys(scores)
     # `spacy evaluate` prints only names that it knows.
     known = {f"spans_{spans_key}_{name}": scores[name] for name in ("p", "r", "f", "per_type")}
     return {**{f"{spans_key}_{name}": value for name, value in scores.items()}, **known}
 
 
-def make_scorer() -> Callable[..., dict[str, Any]]:
+def make_scorer() -> Callable[..., Record]:
     return score_events
+
+
+def without_counts(scores: Record) -> Record:
+    """spaCy shows every number as a percentage."""
+    return {
+        name: without_counts(value) if isinstance(value, dict) else value
+        for name, value in scores.items()
+        if name != "gold" or isinstance(value, dict)
+    }
+
+
+def _with_gold(score: PRFScore) -> Record:
+    return {**score.to_dict(), "gold": score.tp + score.fn}
+
+
+def _count_overlapping(triggers: Iterable[Extent], others: Iterable[Extent]) -> int:
+    index = ExtentIndex(others)
+    return sum(any(t.label == near.label for near in index.overlapping(t)) for t in triggers)

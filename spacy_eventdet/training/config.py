@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
-from spacy.util import load_config
+from spacy.util import load_config, load_config_from_str
 from thinc.api import Config
 
 from ..data.codec import EVENTS_KEY
 from ..errors import EventDetError
 from ..loading import get_detector, load_pipeline
+from ..pipeline.saving import SETTINGS
 from ..shipped import shipped_models
 
 # Their `max_steps` suits this many labelled words. The best number grows with its square root.
@@ -38,6 +39,7 @@ def make_config(
     *,
     n_words: int,
     base: str | None = None,
+    keep_types: bool = False,
     trigger_words: list[str] | None = None,
     unlabelled: list[Path] | None = None,
     text_field: str = "text",
@@ -61,6 +63,7 @@ def make_config(
         own["paths.unlabelled"] = [str(path) for path in unlabelled]
         own["training.before_update.text_field"] = text_field
         own["training.before_update.encoding"] = encoding
+    own[f"initialize.components.{_component(config, 'event_detector')}.keep_types"] = keep_types
     if trigger_words:
         own[f"components.{_component(config, 'trigger_knowledge')}.add"] = trigger_words
     if base is not None:
@@ -78,7 +81,12 @@ def make_config(
             own[f"{detector}.model"] = model
             callback = {"@callbacks": "spacy_eventdet.start_from.v1", "pipeline": base}
             own["initialize.before_init"] = callback
-    config = load_config(path, overrides={**own, **overrides})
+    # Overrides can only go into sections that are there.
+    sections: dict[str, Any] = {
+        "initialize": {"components": {_component(config, "event_detector"): {}}}
+    }
+    text = Config(sections).merge(config).to_str(interpolate=False)
+    config = load_config_from_str(text, overrides={**own, **overrides})
     if isinstance(config["training"].get("dropout"), int):
         # spaCy takes anything but a float for a schedule.
         config["training"]["dropout"] = float(config["training"]["dropout"])
@@ -98,7 +106,7 @@ def create_start_callback(pipeline: str) -> Callable[[Language], Language]:
 
 def _start_from(pipeline: str, nlp: Language) -> Language:
     base = load_pipeline(pipeline)
-    get_detector(nlp).from_bytes(get_detector(base).to_bytes())
+    get_detector(nlp).from_bytes(get_detector(base).to_bytes(), exclude=[SETTINGS])
     # Its weights were learnt on its own tokens, and its parser may need static vectors.
     nlp.tokenizer.from_bytes(base.tokenizer.to_bytes(exclude=["vocab"]))  # type: ignore[union-attr]
     nlp.vocab.from_bytes(base.vocab.to_bytes())

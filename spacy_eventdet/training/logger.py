@@ -1,4 +1,4 @@
-"""spaCy's console logger prints one loss a component. EKD and distillation have two."""
+"""spaCy's console logger prints one loss a component. EKD has two."""
 
 import sys
 from collections.abc import Callable
@@ -9,20 +9,27 @@ from spacy.language import Language
 from tqdm import tqdm
 from wasabi import row
 
-from ..objectives.ekd import KL_LOSS
-from ..pipeline.event_detector import EventDetector
+from ..pipeline.event_detector import KL_LOSS, EventDetector
 
 LogStep = Callable[[dict[str, Any] | None], None]
 
 
-def create_logger(scores: bool = True) -> Callable[..., tuple[LogStep, Callable[[], None]]]:
+def create_logger(
+    scores: bool = True, to_stderr: bool = False
+) -> Callable[..., tuple[LogStep, Callable[[], None]]]:
     """A progress bar on a terminal and, with `scores`, a row for each evaluation."""
-    return partial(_set_up, scores)
+    return partial(_set_up, scores, to_stderr)
 
 
 def _set_up(
-    with_scores: bool, nlp: Language, stdout: IO = sys.stdout, stderr: IO = sys.stderr
+    with_scores: bool,
+    to_stderr: bool,
+    nlp: Language,
+    stdout: IO = sys.stdout,
+    stderr: IO = sys.stderr,
 ) -> tuple[LogStep, Callable[[], None]]:
+    if to_stderr:
+        stdout = stderr = sys.stderr
     losses = []
     for name, component in nlp.pipeline:
         if getattr(component, "is_trainable", False):

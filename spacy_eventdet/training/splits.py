@@ -1,16 +1,18 @@
 """Which labelled documents to hold out, so that a model is scored on text that it never saw."""
 
 import random
-from collections import defaultdict
-from collections.abc import Iterable
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 from spacy.tokens import Doc
 
 from ..data.codec import EVENTS_KEY
 from ..errors import EventDetError
-from .corpus import split_sentences
+from .sentences import split_sentences
 
+_MIN_COPY_WORDS = 6
 _FOLDS = 4
 _DEV_SHARE = 0.15
 # With fewer triggers than this in the dev part, its score would mostly be luck.
@@ -28,16 +30,21 @@ class Plan:
 
 
 def plan_validation(docs: list[Doc], dev: list[Doc] | None, seed: int) -> Plan:
+    warning = ""
     n_triggers = sum(len(doc.spans[EVENTS_KEY]) for doc in docs)
     if not n_triggers:
         raise EventDetError("The data has no triggers to learn from: check its labels and --types.")
+    if dev:
+        in_training = set(map(_words, docs))
+        if n_copies := sum(_words(doc) in in_training for doc in dev):
+            warning = f". {n_copies:,} of them are also training texts, which flatters the scores"
     groups = _group_by_document(docs)
     random.Random(seed).shuffle(groups)
     if dev is None and _DEV_SHARE * n_triggers >= _MIN_DEV_TRIGGERS:
         docs, dev = _split_off_dev(groups)
     if dev:
         method = f"on {len(dev):,} dev documents, which also chose the checkpoint and threshold"
-        return Plan([(docs, dev)], False, method)
+        return Plan([(docs, dev)], False, method + warning)
 
     if len(groups) < _FOLDS:
         raise EventDetError(f"The data has under {_FOLDS} sentences: label more, or give --dev.")
@@ -75,12 +82,39 @@ def _types(docs: list[Doc]) -> set[str]:
 
 def _group_by_document(docs: list[Doc]) -> list[list[Doc]]:
     """Sentences of one document stay together, unless there are too few documents to split."""
-    groups = defaultdict(list)
-    for doc in docs:
-        groups[_document_id(doc)].append(doc)
+    groups = _group(docs, [_document_id(doc) for doc in docs])
     if len(groups) >= _FOLDS:
-        return list(groups.values())
-    return [[sentence] for doc in docs for sentence in split_sentences(doc, EVENTS_KEY)]
+        return groups
+    sentences = [sentence for doc in docs for sentence in split_sentences(doc, EVENTS_KEY)]
+    return _group(sentences, range(len(sentences)))
+
+
+def _group(docs: list[Doc], ids: Iterable[Hashable]) -> list[list[Doc]]:
+    """Docs that share an id are in one group, and so are copies of a text.
+
+    A few words that many documents repeat, such as a byline, would join them all, so only a whole
+    document or a text of some length counts as a copy.
+    """
+    ids = list(ids)
+    sizes, leaders = Counter(ids), dict[Hashable, Hashable]()
+
+    def leader(key: Hashable) -> Hashable:
+        while (above := leaders.setdefault(key, key)) != key:
+            leaders[key], key = leaders[above], above
+        return key
+
+    for doc, id_ in zip(docs, ids, strict=True):
+        if len(words := _words(doc)) >= _MIN_COPY_WORDS or sizes[id_] == 1:
+            leaders[leader(id_)] = leader(words)
+    groups = defaultdict(list)
+    for doc, id_ in zip(docs, ids, strict=True):
+        groups[leader(id_)].append(doc)
+    return list(groups.values())
+
+
+def _words(doc: Doc) -> tuple[str, ...]:
+    """The same for texts that differ only in case, spacing or punctuation."""
+    return tuple(re.findall(r"\w+", doc.text.casefold()))
 
 
 def _document_id(doc: Doc) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..encoders.words import sentence_starts
+from ..encoders.reading import sentence_starts
 from ..errors import EventDetError
 from ..formats import ReadOptions, read_texts
 

@@ -2,29 +2,29 @@
 
 import sys
 from dataclasses import dataclass
-from functools import cached_property
 from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.training.initialize import init_nlp
-from spacy.training.loop import DIR_MODEL_BEST, train
+from spacy.training.loop import DIR_MODEL_BEST
 from thinc.api import Config
 
 from ..data.codec import EVENTS_KEY
-from ..data.document import Extent
+from ..data.document import Record
 from ..formats import docbin
 from ..loading import get_detector, resolve_optimizer_variables
-from ..scoring.calibration import DEFAULT_TUNING
-from ..scoring.scores import score_triggers
+from ..pipeline.event_detector import EventDetector
+from ..scoring.calibration import Tuning
+from ..scoring.comparison import Comparison
+from ..scoring.scores import score_triggers, without_counts
+from . import loop
 from .annotation import make_example
 from .splits import Plan, plan_validation
-from .tuning import HeldOut, fit_tuning, hold_out
+from .tuning import fit_tuning, hold_out
 
 _RESAMPLES = 1000
 
@@ -33,8 +33,8 @@ _RESAMPLES = 1000
 class Result:
     nlp: Language
     method: str
-    scores: dict[str, Any]
-    lookup_scores: dict[str, Any]
+    scores: Record
+    lookup_scores: Record
     # F1's 95% interval, from resampling the documents.
     interval: tuple[float, float]
     note: str = ""
@@ -45,21 +45,14 @@ class _Trial:
     """One config's output on documents that it did not train on."""
 
     config: Config
-    held_out: list[HeldOut]
+    reported: list[Comparison]
+    tuning: Tuning
     # None after cross-validation, whose models each lack a fold.
     nlp: Language | None
 
-    @cached_property
-    def tuning(self) -> dict[str, Any]:
-        return {**DEFAULT_TUNING, **fit_tuning(self.held_out)}
-
-    @cached_property
-    def predicted(self) -> list[set[Extent]]:
-        return [doc.predicted(self.tuning) for doc in self.held_out]
-
-    @cached_property
-    def scores(self) -> dict[str, Any]:
-        return _score(self.held_out, self.predicted)
+    @property
+    def f_score(self) -> float:
+        return score_triggers(self.reported)["f"]
 
 
 def train_best(
@@ -76,10 +69,10 @@ def train_best(
         config = config.copy()
         config["paths"]["unlabelled"] = None
         ekd, supervised = best, _try(config, plan, gpu_id)
-        best = max(ekd, supervised, key=lambda trial: trial.scores["f"])
+        best = max(ekd, supervised, key=lambda trial: trial.f_score)
         note = (
-            f"F1 is {100 * ekd.scores['f']:.1f} with the unlabelled text and "
-            f"{100 * supervised.scores['f']:.1f} without, so the model trained "
+            f"F1 is {100 * ekd.f_score:.1f} with the unlabelled text and "
+            f"{100 * supervised.f_score:.1f} without, so the model trained "
             f"{'with' if best is ekd else 'without'} it is kept."
         )
     if (nlp := best.nlp) is None:
@@ -89,23 +82,39 @@ def train_best(
     # The saved config is the user's, without what `_fit` changed.
     nlp.config = spacy.util.load_model_from_config(best.config, auto_fill=True).config
     resolve_optimizer_variables(nlp)
-    get_detector(nlp).cfg.update(best.tuning)
-    nlp.meta["performance"] = {f"{EVENTS_KEY}_{name}": value for name, value in best.scores.items()}
-    lookup_scores = _score(best.held_out, [doc.looked_up for doc in best.held_out])
-    interval = _interval(best.held_out, best.predicted)
-    return Result(nlp, plan.method, best.scores, lookup_scores, interval, note)
+    get_detector(nlp).tuning = best.tuning
+    scores = score_triggers(best.reported)
+    nlp.meta["performance"] = {f"{EVENTS_KEY}_{k}": v for k, v in without_counts(scores).items()}
+    lookup_scores = score_triggers(own.baseline() for own in best.reported)
+    return Result(nlp, plan.method, scores, lookup_scores, _interval(best.reported), note)
 
 
 def _try(config: Config, plan: Plan, gpu_id: int) -> _Trial:
-    if not plan.is_cross_validation:
-        ((docs, dev),) = plan.splits
-        nlp = _fit(config, docs, dev, gpu_id)
-        return _Trial(config, _hold_out(nlp, dev), nlp)
-    held_out = []
-    for fold, (docs, dev) in enumerate(plan.splits, 1):
-        print(f"Fold {fold} of {len(plan.splits)}", file=sys.stderr)
-        held_out += _hold_out(_fit(config, docs, None, gpu_id), dev)
-    return _Trial(config, held_out, None)
+    folds = []
+    for number, (docs, dev) in enumerate(plan.splits, 1):
+        if plan.is_cross_validation:
+            print(f"Fold {number} of {len(plan.splits)}", file=sys.stderr)
+        nlp = _fit(config, docs, None if plan.is_cross_validation else dev, gpu_id)
+        detector = get_detector(nlp)
+        folds.append(hold_out(nlp, detector, (make_example(nlp, doc) for doc in dev)))
+    held_out = [own for fold in folds for own in fold]
+    tuning = fit_tuning(detector, held_out)
+    if plan.is_cross_validation:
+        return _Trial(config, _tuned_on_the_rest(detector, folds), tuning, None)
+    return _Trial(config, [own.tuned(tuning) for own in held_out], tuning, nlp)
+
+
+def _tuned_on_the_rest(detector: EventDetector, folds: list[list[Comparison]]) -> list[Comparison]:
+    """A threshold that was fitted on a fold would flatter its score. A lone fold is halved."""
+    if len(folds) == 1:
+        folds = [folds[0][: len(folds[0]) // 2], folds[0][len(folds[0]) // 2 :]]
+    reported = []
+    for fold in folds:
+        tuning = fit_tuning(
+            detector, [own for other in folds if other is not fold for own in other]
+        )
+        reported += [own.tuned(tuning) for own in fold]
+    return reported
 
 
 def _fit(config: Config, docs: list[Doc], dev: list[Doc] | None, gpu_id: int) -> Language:
@@ -118,36 +127,22 @@ def _fit(config: Config, docs: list[Doc], dev: list[Doc] | None, gpu_id: int) ->
             docbin.write(own, folder / f"{part}.spacy")
         training = config.interpolate()["training"]
         if not dev:
-            quiet = {"@loggers": "spacy_eventdet.ConsoleLogger.v1", "scores": False}
-            config["training"].update(patience=0, eval_frequency=sys.maxsize, logger=quiet)
+            config["training"].update(patience=0, eval_frequency=sys.maxsize)
         elif n_steps := training.get("max_steps"):
             # Only a step that is evaluated can be the best, and the last is likely to be.
             n_evaluations = ceil(n_steps / training.get("eval_frequency", n_steps))
             every = ceil(n_steps / n_evaluations)
             config["training"].update(eval_frequency=every, max_steps=every * n_evaluations)
-        nlp = init_nlp(config, use_gpu=gpu_id)
-        train(nlp, folder if dev else None, use_gpu=gpu_id, stdout=sys.stderr)
+        nlp = loop.start(config, gpu_id, scores=bool(dev))
+        loop.run(nlp, gpu_id, folder if dev else None)
         return spacy.load(folder / DIR_MODEL_BEST) if dev else nlp
 
 
-def _hold_out(nlp: Language, docs: list[Doc]) -> list[HeldOut]:
-    examples = (make_example(nlp, doc) for doc in docs)
-    return list(hold_out(nlp, get_detector(nlp), examples))
-
-
-def _score(held_out: list[HeldOut], predicted: list[set]) -> dict[str, Any]:
-    return score_triggers(
-        (doc.reference.text, own, doc.gold, doc.discontinuous)
-        for doc, own in zip(held_out, predicted, strict=True)
-    )
-
-
-def _interval(held_out: list[HeldOut], predicted: list[set]) -> tuple[float, float]:
-    right = numpy.array([len(own & doc.gold) for doc, own in zip(held_out, predicted, strict=True)])
-    n_gold = numpy.array([len(doc.gold) + len(doc.discontinuous) for doc in held_out])
-    total = n_gold + [len(own) for own in predicted]
+def _interval(reported: list[Comparison]) -> tuple[float, float]:
+    right = numpy.array([len(own.gold & own.predicted.keys()) for own in reported])
+    total = numpy.array([own.n_gold + len(own.predicted) for own in reported])
     rng = numpy.random.default_rng(0)
-    draws = (rng.integers(len(held_out), size=len(held_out)) for _ in range(_RESAMPLES))
+    draws = (rng.integers(len(reported), size=len(reported)) for _ in range(_RESAMPLES))
     f_scores = [2 * right[draw].sum() / max(total[draw].sum(), 1) for draw in draws]
     low, high = numpy.quantile(f_scores, [0.025, 0.975])
     return float(low), float(high)

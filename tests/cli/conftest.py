@@ -11,7 +11,7 @@ from spacy_eventdet import loading
 from spacy_eventdet.cli import main
 from spacy_eventdet.data.codec import set_events
 from spacy_eventdet.data.document import EventRecord
-from spacy_eventdet.scoring.lookup import WordLookup
+from spacy_eventdet.scoring.lookup import PhraseLookup
 
 WORDS = {
     "attacked": ("Attack", 0.9),
@@ -26,18 +26,20 @@ class FixedDetector:
     """Has the detector's interface, and predictions that no retraining can change."""
 
     labels = ("Attack", "Life:Die", "<i>Leave</i>")
-    spans_key = "events"
+    kept_labels = ()
+    name, spans_key = "fixed_detector", "events"
 
     def __init__(self, threshold, types):
         self.threshold, self.types = threshold, types
         self.trigger_counts = {"attacked": {"Attack": 40}, "fired": {"Attack": 2}}
-        self.lookup = WordLookup({"attacked": "Attack"})
+        self.lookup = PhraseLookup({"attacked": "Attack"})
 
-    def __call__(self, doc):
+    def __call__(self, doc, threshold=None):
+        threshold = self.threshold if threshold is None else threshold
         events = []
         for token in doc:
             label, score = WORDS.get(token.text, (None, -1))
-            if score >= self.threshold and label in (self.types or self.labels):
+            if score >= threshold and label in (self.types or self.labels):
                 events.append(EventRecord(token.idx, token.idx + len(token), label, score))
         set_events(doc, events)
         return doc

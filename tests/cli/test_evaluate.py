@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from spacy_eventdet.data.codec import from_doc
 from spacy_eventdet.formats import read_labelled
 from spacy_eventdet.loading import load_pipeline
 from spacy_eventdet.report.evaluation import Evaluation
@@ -61,6 +62,19 @@ def test_scores_count_the_original_annotations(eventdet, corpus):
     assert [band["gold"] for band in scores["per_frequency"].values()] == [2, 1, 1]
 
 
+def test_a_wrong_boundary_is_one_error_of_its_own_kind(eventdet, save):
+    spans = [
+        {"start": 0, "end": 15, "label": "Attack"},
+        {"start": 25, "end": 32, "label": "Attack"},
+    ]
+    save("a.jsonl", {"text": "Rebels attacked and then it died.", "spans": spans})
+    out = " ".join(eventdet("evaluate general a.jsonl -o scores.json --report r.html").out.split())
+    assert "Classification 2 0.0 0.0 0.0 0.0" in out and "Overlap 2 50.0 50.0 50.0 66.7" in out
+    errors = json.loads(Path("scores.json").read_text())["errors"]
+    assert errors == {"missed": 1, "spurious": 1, "mistyped": 0, "boundary": 1}
+    assert "gold: “Rebels attacked” as Attack" in Path("r.html").read_text("utf-8")
+
+
 def test_a_converted_corpus_scores_the_same(eventdet, corpus):
     eventdet("convert in a.spacy")
     assert eventdet("evaluate general a.spacy") == eventdet("evaluate general in")
@@ -74,7 +88,7 @@ def test_types_limit_gold_and_predictions_alike(eventdet, corpus):
 def test_each_point_of_the_curve_is_a_run_at_that_threshold(corpus):
     def evaluation(threshold):
         nlp = load_pipeline("general", threshold=threshold)
-        return Evaluation(nlp, read_labelled(corpus, nlp))
+        return Evaluation(nlp, map(from_doc, read_labelled(corpus, nlp)))
 
     curve = evaluation(None).curve()
     assert [point.threshold for point in curve] == [0.9, 0.7, 0.6, 0.2]

@@ -101,6 +101,10 @@ def test_windows_do_not_change_the_fast_encoders_convolutions(make_detector):
         ("Attacked", "attacked", "<NONE>"),
         ("evacuating", "evacuated", "##ating"),
         ("Café", "cafe", "<NONE>"),
+        ("κB", "kappa", "##b"),
+        ("μg", "mug", "<NONE>"),
+        ("Ørsted", "or", "##sted"),
+        ("東attack", "attack", "attack"),
         ("東京", "<UNKNOWN>", "<UNKNOWN>"),
     ],
 )

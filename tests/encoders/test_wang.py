@@ -8,6 +8,7 @@ import spacy
 from spacy.tokens import Doc, Span
 
 from spacy_eventdet import EventDetError
+from spacy_eventdet.encoders.rewriting import marked_view, masked_view, word_rows
 from spacy_eventdet.encoders.wang.context import build_context_window
 from spacy_eventdet.encoders.wang.representation import build_representation
 from spacy_eventdet.encoders.wang.syntax import (
@@ -17,7 +18,6 @@ from spacy_eventdet.encoders.wang.syntax import (
 )
 from spacy_eventdet.encoders.wang.topic import build_topic_product
 from spacy_eventdet.encoders.wang.word_table import WordTable
-from spacy_eventdet.objectives.views import marked_view, masked_view
 
 NLP = spacy.blank("en")
 
@@ -142,11 +142,11 @@ def test_the_context_can_be_switched_off(make_examples):
 def test_ekds_views_keep_the_annotations():
     doc = parsed()
     doc.spans["trigger_knowledge"] = [doc[1:2], doc[2:3], doc[4:5]]
-    marked = marked_view([doc])
+    marked = marked_view(doc)
     for layer in build_pos_embed(), build_entity_distance(entity_types=True):
         (expected,) = layer.initialize().predict([doc])
-        assert (layer.predict(marked.docs)[0][marked.rows] == expected).all()
-        assert (layer.predict(masked_view([doc], 1.0))[0] == expected).all()
+        assert (layer.predict([marked])[0][word_rows([marked])] == expected).all()
+        assert (layer.predict([masked_view(doc, 1.0)])[0] == expected).all()
 
 
 @pytest.mark.parametrize("keep_context", [False, True])

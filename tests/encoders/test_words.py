@@ -4,12 +4,12 @@ import spacy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spacy_eventdet.encoders.reading import read_words
 from spacy_eventdet.encoders.windows import plan_windows
-from spacy_eventdet.encoders.words import read_words
 
 
 def sentences(*texts):
-    words, _ = read_words(list(spacy.blank("en").pipe(texts)))
+    words = read_words(list(spacy.blank("en").pipe(texts))).words
     forms = iter(words.forms[i] for i in words.ids)
     return [" ".join(next(forms) for _ in range(length)) for length in words.lengths]
 
@@ -24,6 +24,12 @@ def sentences(*texts):
         (["Headline" + " " * 99 + "\n\nText"], ["Headline", "Text"]),
         (["", "  one", " ", "two", ""], ["one", "two"]),
         (["", "\n"], []),
+        (["Sgt. Doe was No. 3. No. He fled"], ["Sgt . Doe was No . 3 .", "No .", "He fled"]),
+        (["Six died.[3][4] Two,[a] ran[5]."], ["Six died .", "Two , ran ."]),
+        (["It fell.[citation needed] U.S.[1] men"], ["It fell .", "U.S. men"]),
+        (["Six died [1, 2]. It fell.² A m² [sic]"], ["Six died .", "It fell", "A m² [ sic ]"]),
+        (["• One fell\n•Two ran\n - six\n3. Ten"], ["One fell", "Two ran", "six", "Ten"]),
+        (["Aged\n12. he fled\n— and hid"], ["Aged 12 .", "he fled — and hid"]),
     ],
 )
 def test_sentences(texts, expected):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_eventdet import EventDetError
-from spacy_eventdet.data.codec import get_discontinuous, get_triggers
+from spacy_eventdet.data.codec import get_records, get_triggers
 from spacy_eventdet.formats import brat, read_labelled
 
 TEXT = "Rebels attacked the depot.\nIt blew right up."
@@ -69,7 +69,7 @@ def test_many_empty_files_need_a_decision(corpus, gold, account):
 def test_a_gap_is_kept_apart_but_a_line_end_is_no_gap(corpus, load, account):
     (doc,) = load(corpus("T1\tE 30 34;41 43\tblew up\nT2\tE 20 26;27 29\tdepot. It\n"))
     assert get_triggers(doc) == {(20, 29, "E")}
-    assert get_discontinuous(doc, "events") == {(30, 43, "E")}
+    assert [e.trigger for e in get_records(doc) if e.has_gap] == [(30, 43, "E")]
     assert account.summary()[1] == "1 triggers not learnt (discontinuous)"
 
 

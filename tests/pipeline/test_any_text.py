@@ -17,7 +17,9 @@ from spacy_eventdet.training.config import find_config
 
 STORY = "Police arrested two men after the bankruptcy, and a bomb exploded."
 ODD = ["", " ", "\n\n\t", "😀🎉", "東京で地震", "Ça brûle.", "x" * 50_000, STORY]
-PIECES = st.sampled_from([*STORY.split(), *".,!'-\n", " ", "\r\n\r\n", "😀"]) | st.text(max_size=3)
+PIECES = st.sampled_from(
+    [*STORY.split(), *".,!'-\n", " ", "\r\n\r\n", "😀", "[3]", "•", "²"]
+) | st.text(max_size=3)
 TEXTS = st.builds(str.join, st.sampled_from(["", " "]), st.lists(PIECES, max_size=40))
 START_METHODS = sorted({*multiprocessing.get_all_start_methods()} - {"forkserver"})
 
@@ -73,11 +75,20 @@ def loaded(nlp, tmp_path_factory):
 def plain(doc):
     return {
         key: [
-            (span.start_char, span.end_char, span.kb_id_, *rest)
-            for span, *rest in get_events(doc, key)
+            (span.start_char, span.end_char, span.kb_id_, label, score)
+            for span, label, score, *_ in get_events(doc, key)
         ]
         for key in doc.spans
     }
+
+
+def assert_alike(docs, expected):
+    """The same events, with scores within the tolerance that the manual gives."""
+    for ours, theirs in zip(map(plain, docs), map(plain, expected), strict=True):
+        assert ours == {
+            key: [(*event, pytest.approx(score, abs=1e-3)) for *event, score in events]
+            for key, events in theirs.items()
+        }
 
 
 @seeded
@@ -107,16 +118,16 @@ def test_saving_the_pipeline_or_the_doc_changes_nothing(nlp, loaded, text):
 @given(texts=st.lists(TEXTS, max_size=6))
 @example(texts=ODD)
 @example(texts=ODD[:3])
-def test_the_batch_changes_nothing(nlp, texts):
-    assert [plain(doc) for doc in nlp.pipe(texts)] == [plain(nlp(text)) for text in texts]
+def test_the_batch_changes_no_event(nlp, texts):
+    assert_alike(nlp.pipe(texts), map(nlp, texts))
 
 
 def test_a_document_gives_the_same_in_parts_as_whole(nlp, monkeypatch):
     text = f"{STORY}\n{'troops attacked and ' * 200}. {STORY} Rebels fled."
-    whole = plain(nlp(text))
+    whole = nlp(text)
     monkeypatch.setattr(windows, "_WORDS_PER_PART", 20)
-    assert plain(nlp(text)) == whole
-    assert whole["events"]
+    assert_alike([nlp(text)], [whole])
+    assert whole._.events
 
 
 @pytest.fixture
@@ -145,6 +156,6 @@ def test_two_processes_give_what_one_does(request, monkeypatch, name, method):
     if (name, method) == ("transformer", "fork"):
         request.getfixturevalue("after_threaded_torch")
     monkeypatch.setattr(spacy.language, "mp", multiprocessing.get_context(method))
-    expected = [plain(doc) for doc in nlp.pipe(texts)]
-    assert [plain(doc) for doc in nlp.pipe(texts, n_process=2, batch_size=3)] == expected
-    assert expected[-1]["events"]
+    expected = list(nlp.pipe(texts))
+    assert_alike(nlp.pipe(texts, n_process=2, batch_size=3), expected)
+    assert expected[-1]._.events

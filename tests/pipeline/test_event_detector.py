@@ -8,12 +8,10 @@ import numpy
 import pytest
 import spacy
 import srsly
-from spacy.tokens import Doc, Span
 from spacy.training import Example
 from thinc.api import SGD
 
 from spacy_eventdet import EventDetError, get_events, shipped
-from spacy_eventdet.objectives.gold import gold_tags
 
 TEXT = "Police arrested two men after a bomb exploded."
 
@@ -97,7 +95,7 @@ def test_a_saved_pipeline_needs_nothing_that_is_shipped(tmp_path, monkeypatch):
     general().to_disk(tmp_path / "saved")
     expected = scored(general()(TEXT))
     monkeypatch.setattr(shipped, "FOLDER", tmp_path / "gone")
-    monkeypatch.setattr("spacy_eventdet.encoders.fast.embed.SHIPPED_TABLE", tmp_path / "gone")
+    monkeypatch.setattr("spacy_eventdet.encoders.fast.embed.shipped_table", None)
     assert scored(spacy.load(tmp_path / "saved")(TEXT)) == expected
 
 
@@ -193,14 +191,6 @@ def test_update_refuses_what_it_would_have_to_drop(make_detector, make_examples)
         nlp.update(make_examples(nlp, ["They [met|Meet]."]))
     with pytest.raises(EventDetError, match="unlabelled"):
         nlp.update([Example.from_dict(nlp.make_doc("They met."), {})])
-
-
-def test_gold_on_other_tokens_is_widened_not_dropped():
-    vocab = spacy.blank("en").vocab
-    gold = Doc(vocab, ["an", "anti", "angiogenic", "drug"], [True, False, True, False])
-    gold.spans["events"] = [Span(gold, 2, 3, "A")]
-    example = Example(Doc(vocab, ["an", "antiangiogenic", "drug"]), gold)
-    assert gold_tags([example], "events", ["A"]).tolist() == [0, 1, 0]
 
 
 def test_the_biomedical_model_needs_nothing_but_text():

@@ -157,7 +157,7 @@ def test_bad_settings(nlp, setting):
 
 def test_saved_pipeline_keeps_lists_and_takes_overrides(tmp_path):
     make(add=["town"], exclude=["attacked"]).to_disk(tmp_path)
-    assert "Princeton" in (tmp_path / "trigger_knowledge" / "README.md").read_text("utf8")
+    assert "Princeton" in (tmp_path / "trigger_knowledge" / "NOTICE.md").read_text("utf8")
     assert marks(spacy.load(tmp_path)(TEXT)) == ["town"]
     override = {"components.trigger_knowledge.exclude": []}
     assert marks(spacy.load(tmp_path, config=override)(TEXT)) == ["attacked", "town"]

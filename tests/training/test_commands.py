@@ -6,8 +6,9 @@ import srsly
 from thinc.api import Adam
 
 from spacy_eventdet.cli import main
-from spacy_eventdet.training import distill, splits, validation
-from spacy_eventdet.training.teacher_cache import CachedTeacher
+from spacy_eventdet.training import splits, validation
+from spacy_eventdet.training.distill import run as distill
+from spacy_eventdet.training.distill.teacher_cache import CachedTeacher
 
 QUICK = ["--training.max_steps", "59", "--training.eval_frequency", "30"]
 
@@ -119,7 +120,8 @@ def test_unlabelled_text_is_kept_only_if_it_helps(files, tmp_path, monkeypatch, 
 
 @pytest.mark.parametrize(("n_words", "n_folds"), [(100, 4), (2000, 2), (6000, 1)])
 def test_a_large_corpus_with_few_triggers_gets_fewer_folds(make_examples, n_words, n_folds):
-    examples = make_examples(spacy.blank("en"), ["[fled|Escape]" + " far" * n_words] * 20)
+    stories = [f"{n} [fled|Escape]" + " far" * n_words for n in range(20)]
+    examples = make_examples(spacy.blank("en"), stories)
     plan = splits.plan_validation([eg.y for eg in examples], None, 0)
     assert [(len(docs), len(dev)) for docs, dev in plan.splits] == [(15, 5)] * n_folds
 

@@ -16,7 +16,8 @@ from spacy_eventdet.data.codec import get_triggers
 from spacy_eventdet.data.document import Extent
 from spacy_eventdet.formats import docbin
 from spacy_eventdet.training.config import find_config
-from spacy_eventdet.training.corpus import create_corpus, split_sentences
+from spacy_eventdet.training.corpus import create_corpus
+from spacy_eventdet.training.sentences import split_sentences
 
 TEXT = "Troops attacked the town."
 TOK2VEC = {
@@ -94,8 +95,10 @@ def test_the_users_words_and_rules_mark_labelled_and_unlabelled_text(make_config
     config["components"]["trigger_knowledge"].update(add=["zorp"], sources=["ents"])
     nlp = init_nlp(config)
     nlp.get_pipe("rules").add_patterns([{"label": "X", "pattern": "port"}])
-    train(nlp, stdout=io.StringIO())
-    ekd = nlp.get_pipe("event_detector").objective
+    callback = spacy.registry.resolve(
+        {"ekd": nlp.config.interpolate()["training"]["before_update"]}
+    )
+    ekd = callback["ekd"].prepare(nlp, nlp.get_pipe("event_detector"))
     for docs in ekd.draw_unlabelled(40), ekd.mark([nlp.make_doc("Zorp attacked the port")]):
         assert {s.text for doc in docs for s in doc.spans["trigger_knowledge"]} == {"Zorp", "port"}
 

@@ -4,7 +4,7 @@ import pytest
 import spacy
 
 from spacy_eventdet import EventDetError
-from spacy_eventdet.training.selection import select_sentences
+from spacy_eventdet.training.distill.selection import select_sentences
 from spacy_eventdet.training.unlabelled import sample_passages, to_sentences
 
 

@@ -8,11 +8,11 @@ import numpy
 from thinc.api import Model
 from thinc.types import Floats2d, Ragged
 
-from ..gradients import sum_rows
+from ..layers import find_layers, on_device, param, ragged, sum_rows
 from ..types import Array
 from ..words import CACHED_WORDS, Words
-from .pieces import N_SUFFIXES, SHIPPED_TABLE, PieceTable
-from .prefixes import add_prefix_vectors
+from .pieces import N_SUFFIXES, PieceTable, shipped_table
+from .prefixes import WithPrefixes
 
 _SUFFIX_WIDTH = 16
 _UNTOLD, _LOWER, _TITLE, _UPPER = range(4)
@@ -24,42 +24,40 @@ _WORD_DROPOUT = 0.4
 _MIN_LOWER_SHARE = 0.25
 
 
-def embed_forms(tuned_width: int) -> Model[list[str], Floats2d]:
+class FormEmbed(Model[list[str], Floats2d]):
     """Frozen vectors of a form's stem and last piece, and trained ones of its stem and suffix."""
-    return Model(
-        "embed_forms",
-        _embed_forms,
-        init=_init_forms,
-        dims={"nO": None, "tuned_width": tuned_width},
-        params={"stems": None, "suffixes": None},
-        attrs={"table": PieceTable()},
-    )
+
+    def __init__(self, tuned_width: int) -> None:
+        super().__init__(
+            "embed_forms",
+            _embed_forms,
+            init=_init_forms,
+            dims={"nO": None, "tuned_width": tuned_width},
+            params={"stems": None, "suffixes": None},
+            attrs={"table": PieceTable()},
+        )
 
 
-def embed_words(forms: Model[list[str], Floats2d], width: int) -> Model[Words, Ragged]:
+class WordEmbed(WithPrefixes):
     """Run `forms` once for each distinct spelling, and add vectors for a word's prefix and case."""
-    return Model(
-        f"embed_words({forms.name})",
-        _embed_words,
-        init=_init_words,
-        layers=[forms],
-        dims={"nO": width},
-        params={"cases": None, "prefixes": None},
-        attrs={"prefix_rows": {}, "dropout_rate": 0.0},
-    )
+
+    def __init__(self, forms: Model[list[str], Floats2d], width: int) -> None:
+        super().__init__(
+            f"embed_words({forms.name})",
+            _embed_words,
+            init=_init_words,
+            layers=[forms],
+            dims={"nO": width},
+            params={"cases": None, "prefixes": None},
+            attrs={"prefix_rows": {}, "dropout_rate": 0.0},
+        )
 
 
 def fill_piece_tables(model: Model) -> None:
     """Give the shipped table to layers that have none. Shipped models share that one copy."""
-    for node in model.walk():
-        if node.name == "embed_forms" and not node.attrs["table"].pieces:
-            node.attrs["table"] = PieceTable.from_bytes(SHIPPED_TABLE.read_bytes())
-
-
-def empty_piece_tables(model: Model) -> None:
-    for node in model.walk():
-        if node.name == "embed_forms":
-            node.attrs["table"] = PieceTable()
+    for layer in find_layers(model, FormEmbed):
+        if not layer.attrs["table"].pieces:
+            layer.attrs["table"] = shipped_table()
 
 
 def _init_forms(model: Model, X: Any = None, Y: Any = None) -> None:
@@ -75,19 +73,19 @@ def _init_forms(model: Model, X: Any = None, Y: Any = None) -> None:
 def _embed_forms(model: Model, forms: list[str], is_train: bool) -> tuple[Floats2d, Callable]:
     ops, table = model.ops, model.attrs["table"]
     features = table.features(forms)
-    frozen: Array = ops.asarray(table.vectors[features[:, :2]].reshape(len(forms), -1))
-    rows: dict[str, Any] = {
-        "stems": ops.asarray1i(features[:, 0]),
-        "suffixes": ops.asarray1i(features[:, 2]),
+    frozen = on_device(model, table.vectors[features[:, :2]].reshape(len(forms), -1))
+    rows = {
+        "stems": on_device(model, features[:, 0], "int32"),
+        "suffixes": on_device(model, features[:, 2], "int32"),
     }
-    tuned = [model.get_param(name)[rows[name]] for name in rows]
+    tuned = [param(model, name)[rows[name]] for name in rows]
     output = ops.xp.concatenate([*tuned, frozen * numpy.float32(1 / 64)], axis=1)
 
     def backprop(d_output: Floats2d) -> None:
         start = 0
         for name, vectors in zip(rows, tuned, strict=True):
             end = start + vectors.shape[1]
-            n_rows = len(model.get_param(name))
+            n_rows = len(param(model, name))
             model.inc_grad(name, sum_rows(model, d_output[:, start:end], rows[name], n_rows))
             start = end
 
@@ -99,29 +97,29 @@ def _init_words(model: Model, X: Any = None, Y: Any = None) -> None:
     model.set_param("cases", model.ops.alloc2f(_UPPER + 1, model.get_dim("nO")))
 
 
-def _embed_words(model: Model, words: Words, is_train: bool) -> tuple[Ragged, Callable]:
+def _embed_words(model: WordEmbed, words: Words, is_train: bool) -> tuple[Ragged, Callable]:
     ops = model.ops
     per_form, backprop_forms = model.layers[0](words.forms, is_train)
-    backprop_prefixes = add_prefix_vectors(model, words.forms, per_form, is_train)
-    ids, cases = ops.asarray1i(words.ids), ops.asarray1i(_cases(words, is_train))
+    backprop_prefixes = model.add_prefix_vectors(words.forms, per_form, is_train)
+    ids, cases = (on_device(model, rows, "int32") for rows in (words.ids, _cases(words, is_train)))
     output = per_form[ids]
-    output += model.get_param("cases")[cases]
+    output += param(model, "cases")[cases]
     kept = None
     if is_train:
         kept = ops.get_dropout_mask(output.shape, _WORD_DROPOUT * model.attrs["dropout_rate"])
         output *= kept
 
     def backprop(d_output: Ragged) -> None:
-        d_words: Array = d_output.data if kept is None else d_output.data * kept
+        d_words = d_output.data if kept is None else d_output.data * kept
         model.inc_grad("cases", sum_rows(model, d_words, cases, _UPPER + 1))
         d_per_form = sum_rows(model, d_words, ids, len(per_form))
         backprop_prefixes(d_per_form)
         backprop_forms(d_per_form)
 
-    return Ragged(output, ops.asarray1i(words.lengths)), backprop
+    return ragged(output, on_device(model, words.lengths, "int32")), backprop
 
 
-def _cases(words: Words, is_train: bool) -> Any:
+def _cases(words: Words, is_train: bool) -> Array:
     """Each word's case, unless its whole sentence is in upper, lower or title case."""
     cases, is_long = numpy.array([_case(form) for form in words.forms])[words.ids].T
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from thinc.api import Dropout, Linear, Model, Relu, chain
 from thinc.types import Floats2d, Ragged
 
-from ...heads.tagger import use_numpy_blas
 from ..convolution import add_sentence_mean, convolution
+from ..layers import use_numpy_blas
 from ..types import Encoder
-from ..windows import with_windows
-from .embed import embed_forms, embed_words
+from ..windows import WindowedEncoder
+from .embed import FormEmbed, WordEmbed
 
 
 def build_fast_encoder(
@@ -28,13 +28,13 @@ def build_fast_encoder(
     tuned_width: The width of the trained embedding beside the frozen ones.
     """
     forms: Model = chain(
-        embed_forms(tuned_width), Dropout(0.0), Relu(word_width), Linear(width, word_width)
+        FormEmbed(tuned_width), Dropout(0.0), Relu(word_width), Linear(width, word_width)
     )
     context = [convolution(width, min(neighbour_width, width), dilation) for dilation in dilations]
     context.insert(len(context) // 2, add_sentence_mean(width))
     unwrap: Model = Model("unwrap", _unwrap, dims={"nO": width})
-    network: Model = chain(embed_words(forms, width), *context, unwrap)
-    return use_numpy_blas(with_windows(network))
+    network: Model = chain(WordEmbed(forms, width), *context, unwrap)
+    return use_numpy_blas(WindowedEncoder(network))
 
 
 def _unwrap(model: Model, X: Ragged, is_train: bool) -> tuple[Floats2d, Callable]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy
@@ -21,8 +21,13 @@ NO_PIECE, UNKNOWN = "<NONE>", "<UNKNOWN>"
 SPECIAL_PIECES = (NO_PIECE, UNKNOWN, *RESERVED)
 N_SUFFIXES = 1024
 
-_PART = re.compile(r"\w+|\S")
+# A letter that the table lacks is a part of its own, so that the rest of its word is still read.
+_PART = re.compile(r"[a-z0-9_]+|\S")
 _ACCENT = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\ufeff]")  # or an invisible mark
+_LETTER_NAME = re.compile(
+    r"LATIN SMALL (?:LETTER|LIGATURE) (?:DOTLESS )?(\w\w?)(?: WITH .*)?|GREEK SMALL LETTER (\w+)"
+)
+_OTHER_LETTERS = {"ß": "ss", "ð": "d", "þ": "th", "λ": "lambda", "ς": "sigma"}
 _MAX_PIECE = 18
 _MIN_STEM = 4
 _ENDINGS = ("ed", "ing", "e", "es", "ied", "ies", "y", "", "s", "ion", "ions", "ment")
@@ -45,9 +50,9 @@ class PieceTable:
 
     def features(self, forms: list[str]) -> Array:
         """For each form: its stem's row, its last piece's row, and the bucket of its suffix."""
+        if len(self._features) > CACHED_WORDS:
+            self._features = {}  # not cleared, as another thread may be reading it
         known = self._features
-        if len(known) > CACHED_WORDS:
-            known.clear()
         for form in forms:
             if form not in known:
                 known[form] = self._analyse(form)
@@ -57,6 +62,8 @@ class PieceTable:
         if form in RESERVED:
             return self._rows[form], 0, 0
         word = _ACCENT.sub("", unicodedata.normalize("NFKD", form)).lower()
+        if not word.isascii():
+            word = "".join(map(_spell, word))
         suffix = get_string_id("-" + word[-3:]) % N_SUFFIXES
         if word in self._rows:
             return self._rows[word], 0, suffix
@@ -92,6 +99,17 @@ class PieceTable:
     @cached_property
     def _rows(self) -> dict[str, int]:
         return {piece: row for row, piece in enumerate(self.pieces)}
+
+
+@cache
+def shipped_table() -> PieceTable:
+    return PieceTable.from_bytes(SHIPPED_TABLE.read_bytes())
+
+
+def _spell(letter: str) -> str:
+    """The table has only ASCII letters: "o" stands for ø, and "kappa" for κ."""
+    name = _LETTER_NAME.fullmatch(unicodedata.name(letter, ""))
+    return _OTHER_LETTERS.get(letter) or ((name[1] or name[2]).lower() if name else letter)
 
 
 @serialize_attr.register(PieceTable)

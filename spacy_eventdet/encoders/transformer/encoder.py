@@ -2,9 +2,15 @@
 
 from typing import Any
 
+from thinc.api import Model
+
 from ...errors import require
 from ..types import Encoder
-from ..windows import with_windows
+from ..windows import WindowedEncoder
+
+
+class TransformerNetwork(Model):
+    """The layer that holds a transformer and its two markers. It can be found without torch."""
 
 
 def build_transformer_encoder(
@@ -37,4 +43,4 @@ def build_transformer_encoder(
         mixed_precision=mixed_precision,
         transformer_config=transformer_config or {},
     )
-    return with_windows(network, count_pieces)
+    return WindowedEncoder(network, count_pieces)

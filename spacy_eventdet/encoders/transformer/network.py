@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import numpy
 import torch
@@ -13,6 +13,7 @@ from thinc.types import Floats2d
 from ...errors import EventDetError
 from ..types import Array
 from ..words import Words, ranges
+from .encoder import TransformerNetwork
 from .shim import MAX_PIECES_PER_WORD, TransformerShim
 
 Network = Model[Words, Floats2d]
@@ -32,7 +33,7 @@ def build_network(name: str, *, learn_rate_scale: float, **settings: Any) -> Net
         raise EventDetError(
             f"max_pieces is {settings['max_pieces']}: set it to {MAX_PIECES_PER_WORD + 2} or more."
         )
-    return Model(
+    return TransformerNetwork(
         "transformer",
         _forward,
         init=_init,
@@ -43,21 +44,25 @@ def build_network(name: str, *, learn_rate_scale: float, **settings: Any) -> Net
     )
 
 
+def get_shim(network: Network) -> TransformerShim:
+    return cast(TransformerShim, network.shims[0])
+
+
 def count_pieces(network: Network, words: Words) -> tuple[Array, int]:
     """Each word's number of pieces, and how many fit between the two special tokens."""
-    shim: Any = network.shims[0]
+    shim = get_shim(network)
     sizes = numpy.array([len(pieces) for pieces in _split(shim, words)], dtype=int)
     return sizes, _max_width(network) - 2
 
 
 def _max_width(network: Network) -> int:
-    shim: Any = network.shims[0]
+    shim = get_shim(network)
     # RoBERTa's table has two positions that no input can use.
     return min(network.attrs["max_pieces"], shim.transformer.config.max_position_embeddings - 2)
 
 
 def _init(network: Network, X: Any = None, Y: Any = None) -> None:
-    shim: Any = network.shims[0]
+    shim = get_shim(network)
     shim.load(network.attrs["source"], network.attrs["transformer_config"])
     network.set_dim("nO", shim.transformer.config.hidden_size)
     # Brackets already mean "this part is set off", which is a better start than noise.
@@ -74,7 +79,7 @@ def _split(shim: TransformerShim, words: Words) -> list[tuple[int, ...]]:
 
 
 def _forward(network: Network, words: Words, is_train: bool) -> tuple[Floats2d, Callable]:
-    shim: Any = network.shims[0]
+    shim = get_shim(network)
     transformer, device = shim.transformer, shim.device
     if transformer.training != is_train:
         transformer.train(is_train)
@@ -110,8 +115,8 @@ def _forward(network: Network, words: Words, is_train: bool) -> tuple[Floats2d, 
     return _to_xp(network, vectors), backprop
 
 
-def _to_xp(network: Network, tensor: torch.Tensor) -> Array:
-    return torch2xp(tensor.detach(), ops=network.ops)
+def _to_xp(network: Network, tensor: torch.Tensor) -> Floats2d:
+    return cast(Floats2d, torch2xp(tensor.detach(), ops=network.ops))
 
 
 def _plan_batches(sizes: Array, max_width: int, is_train: bool) -> list[tuple[Array, int]]:
@@ -140,7 +145,7 @@ def _batch_by_size(sizes: Array) -> Iterator[Array]:
 
 
 def _encode(
-    shim: Any, markers: torch.Tensor, pieces: Array, sizes: Array, width: int
+    shim: TransformerShim, markers: torch.Tensor, pieces: Array, sizes: Array, width: int
 ) -> torch.Tensor:
     """The last layer's row for each of `pieces`, which hold windows of the given sizes."""
     tokenizer = shim.tokenizer

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from spacy_transformers.data_classes import HFObjects
 from spacy_transformers.layers.hf_shim import HFShim
 from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
@@ -38,12 +39,14 @@ class TransformerShim(HFShim):
     def load(self, name: str, transformer_config: dict[str, Any]) -> None:
         try:
             self._hfmodel = huggingface_from_pretrained(name, {}, dict(transformer_config))
-        except OSError as error:
+        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             raise EventDetError(
                 f"Cannot load the transformer {name!r}: give a model's hub name or its folder. "
                 f"({str(error).splitlines()[0]})"
             ) from error
-        self._model = self._hfmodel.transformer
+        # Half-precision weights are too coarse for small steps. `mixed_precision` is for speed.
+        self._model = self._hfmodel.transformer.float()
+        self._model.config.dtype = torch.float32
         self._prepare()
 
     def from_bytes(self, bytes_data: bytes) -> "TransformerShim":
@@ -58,12 +61,13 @@ class TransformerShim(HFShim):
         if form == MASK:
             return (self.tokenizer.mask_token_id,)
         text = f" {form}" if spaced else form
-        if text not in self._pieces:
+        if (pieces := self._pieces.get(text)) is None:
             if len(self._pieces) >= CACHED_WORDS:
-                self._pieces.clear()
+                self._pieces = {}
             ids = self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
-            self._pieces[text] = tuple(ids[:MAX_PIECES_PER_WORD] or [self.tokenizer.unk_token_id])
-        return self._pieces[text]
+            pieces = tuple(ids[:MAX_PIECES_PER_WORD] or [self.tokenizer.unk_token_id])
+            self._pieces[text] = pieces
+        return pieces
 
     def has_bfloat16(self) -> bool:
         if self.device.type == "cuda":

@@ -10,9 +10,9 @@ from spacy.strings import get_string_id
 from thinc.api import HashEmbed, Model, uniform_init
 from thinc.types import Floats2d
 
-from ..gradients import sum_rows
+from ..layers import sum_rows
 from ..types import Array, Encoder
-from ..windows import with_windows
+from ..windows import WindowedEncoder
 from ..words import Words, neighbours, prefix
 from .word_table import WordTable
 
@@ -46,7 +46,7 @@ def build_context_window(
         dims={"nO": None, "window": window},
         attrs={"table": WordTable(), "dropout_rate": 0.0},
     )
-    return with_windows(network)
+    return WindowedEncoder(network)
 
 
 def _init(path: Path | None, max_words: int, model: Model, X: Any = None, Y: Any = None) -> None:

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy
 from spacy.tokens import Doc
-from thinc.api import Dropout, Model, Relu, chain, with_array
-from thinc.types import Floats2d, Ragged
+from thinc.api import Dropout, Model, Relu, chain, concatenate, with_array
+from thinc.types import Floats2d
 
 from ...errors import EventDetError
-from ...heads.tagger import use_numpy_blas
 from ..convolution import convolution
-from ..types import Array, Encoder
-from ..words import read_words, split_by_doc
+from ..layers import on_device, ragged, use_numpy_blas, zeros
+from ..reading import read_words
+from ..types import Encoder
+from ..words import split_by_doc
 
 
 def build_representation(
@@ -62,29 +62,26 @@ def _init(model: Encoder, X: Any = None, Y: Any = None) -> None:
 
 
 def _forward(model: Encoder, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
-    ops, xp = model.ops, model.ops.xp
     *features, classifier = model.layers
-    output: Array = ops.alloc2f(sum(map(len, docs)), model.get_dim("nO"))
-    words, tokens = read_words(docs)
+    output = zeros(model, sum(map(len, docs)), model.get_dim("nO"))
+    words, tokens, *_ = read_words(docs)
     if not len(tokens):
         return split_by_doc(output, docs), lambda d_outputs: []
-    rows: Array = ops.asarray(tokens)
-    results = [layer(docs, is_train) for layer in features]
-    joined = xp.hstack([xp.concatenate(per_doc)[rows] for per_doc, _ in results])
-    lengths = ops.asarray1i(words.lengths)
-    hidden, backprop_classifier = classifier(Ragged(joined, lengths), is_train)
+    # Made here, since one more node among the layers would not fit the saved models.
+    side_by_side: Model = concatenate(*features)
+    side_by_side.ops = model.ops
+    per_doc, backprop_features = side_by_side(docs, is_train)
+    rows, lengths = on_device(model, tokens), on_device(model, words.lengths, "int32")
+    joined = model.ops.xp.concatenate(per_doc)[rows]
+    hidden, backprop_classifier = classifier(ragged(joined, lengths), is_train)
     n_kept = output.shape[1] - hidden.data.shape[1]
     output[rows, :n_kept], output[rows, n_kept:] = joined[:, :n_kept], hidden.data
 
     def backprop(d_outputs: list[Floats2d]) -> list[Doc]:
-        d_output = xp.concatenate(d_outputs)[rows]
-        d_hidden = Ragged(ops.as_contig(d_output[:, n_kept:]), lengths)
-        d_joined: Array = ops.alloc2f(len(output), joined.shape[1])
-        d_joined[rows] = backprop_classifier(d_hidden).data
+        d_output = model.ops.xp.concatenate(d_outputs)[rows]
+        d_joined = zeros(model, len(output), joined.shape[1])
+        d_joined[rows] = backprop_classifier(ragged(d_output[:, n_kept:].copy(), lengths)).data
         d_joined[rows, :n_kept] += d_output[:, :n_kept]
-        cuts = numpy.cumsum([layer.get_dim("nO") for layer in features[:-1]], dtype=int).tolist()
-        for (_, backprop_layer), d_part in zip(results, xp.hsplit(d_joined, cuts), strict=True):
-            backprop_layer(split_by_doc(d_part, docs))
-        return []
+        return backprop_features(split_by_doc(d_joined, docs))
 
     return split_by_doc(output, docs), backprop

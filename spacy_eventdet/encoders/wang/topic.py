@@ -11,7 +11,7 @@ from thinc.types import Floats2d
 
 from ...errors import EventDetError
 from ..types import Encoder
-from ..windows import with_windows
+from ..windows import WindowedEncoder
 from ..words import Words, neighbours
 from .word_table import WordTable
 
@@ -32,7 +32,7 @@ def build_topic_product(topics: Path | None, *, window: int | None = None) -> En
         dims={"nO": None},
         attrs={"table": WordTable(), "window": window},
     )
-    return with_windows(network)
+    return WindowedEncoder(network)
 
 
 def _init(path: Path | None, model: Model, X: Any = None, Y: Any = None) -> None:

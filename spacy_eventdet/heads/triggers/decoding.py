@@ -1,15 +1,13 @@
-"""From spans to BIO tags and back. Tag 0 is "no event"; type t has B = 2t + 1 and I = 2t + 2."""
+"""From the trigger head's logits to candidate events."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy
-from spacy.tokens import Doc, Span
-from spacy.util import filter_spans
 from thinc.api import Ops
 
-from ..encoders.types import Array
-from ..encoders.words import word_tokens
+from ...encoders.reading import Reading
+from ...encoders.types import Array
 
 # No candidate is weaker than this. It is fixed, so that spans do not depend on the threshold.
 _MIN_PROBABILITY = 0.02
@@ -18,6 +16,7 @@ _MIN_PROBABILITY = 0.02
 class Candidates(NamedTuple):
     """Possible events, in the order of the text and without overlaps."""
 
+    # For each, the index of its Doc and its characters there.
     docs: Array
     starts: Array
     ends: Array
@@ -25,35 +24,11 @@ class Candidates(NamedTuple):
     probabilities: Array
 
 
-def count_tags(n_types: int) -> int:
-    return 2 * n_types + 1
-
-
-def translate_tags(source: Sequence[str], target: Sequence[str]) -> Array:
-    """For each tag under the `source` labels, the same tag under the `target` labels."""
-    begins = [2 * target.index(label) + 1 for label in source]
-    return numpy.array([0, *(tag for begin in begins for tag in (begin, begin + 1))])
-
-
-def encode_tags(doc: Doc, spans: Iterable[Span], labels: Sequence[str]) -> Array:
-    """The tag of each word. Of spans that overlap, the longest is kept."""
-    tags = numpy.zeros(len(doc), dtype="int32")
-    for span in filter_spans(spans):
-        begin = 2 * labels.index(span.label_) + 1
-        words = [token.i for token in span if not token.is_space]
-        tags[words[1:]] = begin + 1
-        tags[words[:1]] = begin
-    return tags[word_tokens(doc)]
-
-
-def decode_tags(ops: Ops, logits: Iterable[Array], docs: Sequence[Doc]) -> Candidates:
-    """Candidates from the logits of the Docs' words, which may come in chunks."""
+def decode_tags(ops: Ops, logits: Iterable[Array], reading: Reading) -> Candidates:
+    """Candidates from the words' logits, which may come in chunks."""
     tags, probabilities = _best_event_tags(ops, logits)
-    per_doc = [word_tokens(doc) for doc in docs]
-    doc_ids = numpy.repeat(numpy.arange(len(docs)), [len(tokens) for tokens in per_doc])
     rows = numpy.flatnonzero(probabilities >= _MIN_PROBABILITY)
-    tokens, doc_ids = numpy.concatenate(per_doc)[rows], doc_ids[rows]
-    probabilities = probabilities[rows]
+    doc_ids, probabilities = reading.docs[rows], probabilities[rows]
     types, is_inside = numpy.divmod(tags[rows] - 1, 2)
 
     follows = numpy.zeros(len(rows), dtype=bool)
@@ -72,12 +47,11 @@ def decode_tags(ops: Ops, logits: Iterable[Array], docs: Sequence[Doc]) -> Candi
     # A tail too weak to be part of its trigger is no trigger of its own either.
     keep = ~follows[firsts]
     firsts, lasts = firsts[keep], (firsts + sizes - 1)[keep]
-    return Candidates(
-        doc_ids[firsts], tokens[firsts], tokens[lasts] + 1, types[firsts], means[keep]
-    )
+    starts, ends = reading.starts[rows[firsts]], reading.ends[rows[lasts]]
+    return Candidates(doc_ids[firsts], starts, ends, types[firsts], means[keep])
 
 
-def _best_event_tags(ops: Ops, logits: Iterable[Any]) -> tuple[Array, Array]:
+def _best_event_tags(ops: Ops, logits: Iterable[Array]) -> tuple[Array, Array]:
     """Each word's likeliest tag but "no event", and its probability (0 if out of the running)."""
     xp = ops.xp
     all_tags, all_probabilities = [numpy.zeros(0, dtype=int)], [numpy.zeros(0, dtype="float32")]

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from spacy.language import Language
 
-from ..data.codec import KNOWLEDGE_KEY
-from ..formats import ReadOptions
-from ..pipeline.trigger_knowledge import TriggerKnowledge
-from .unlabelled import sample_passages, to_sentences
+from ...data.codec import KNOWLEDGE_KEY
+from ...formats import ReadOptions
+from ...pipeline.trigger_knowledge import TriggerKnowledge
+from ..unlabelled import sample_passages, to_sentences
 
 # Choose from a random sample this many times the budget.
 _POOL_FACTOR = 5

@@ -5,15 +5,19 @@ from functools import cached_property
 from hashlib import sha256
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from zipfile import BadZipFile
 
 import numpy
 from spacy.language import Language
 
-from ..batching import TOKENS_PER_BATCH, batch_by_length
-from ..encoders.types import Array
-from ..formats.files import replacing
-from ..loading import get_detector, run_before
+from ...batching import TOKENS_PER_BATCH, batch_by_length
+from ...encoders.layers import on_host, param, softmax
+from ...encoders.reading import read_words
+from ...encoders.types import Array
+from ...formats.files import replacing
+from ...loading import get_detector, run_before
+from ...pipeline.event_detector import EventDetector
+from ...pipeline.state import FORMAT_VERSION
 
 # The rest of a word's probability is next to nothing.
 _TOP_TAGS = 8
@@ -25,7 +29,7 @@ class CachedTeacher:
     folder: Path
 
     @cached_property
-    def detector(self) -> Any:
+    def detector(self) -> EventDetector:
         return get_detector(self.nlp)
 
     def has(self, texts: list[str]) -> bool:
@@ -34,19 +38,21 @@ class CachedTeacher:
     def top_tags(self, texts: list[str]) -> tuple[Array, Array]:
         """Each word's likeliest tags, and their probabilities."""
         file = self._file(texts)
-        if not file.exists():
+        try:
+            with numpy.load(file) as saved:
+                return saved["tags"], saved["probabilities"]
+        except (FileNotFoundError, EOFError, ValueError, KeyError, BadZipFile):  # or damaged
             tags, probabilities = self.label(texts)
             with replacing(file) as draft, draft.open("wb") as stream:
                 numpy.savez(stream, tags=tags, probabilities=probabilities)
-        with numpy.load(file) as saved:
-            return saved["tags"], saved["probabilities"]
+            return tags, probabilities
 
     def label(self, texts: list[str]) -> tuple[Array, Array]:
-        ops = self.detector.model.ops
+        tagger = self.detector.model
         all_tags, all_probabilities = [], []
         for docs in batch_by_length(run_before(self.nlp, self.detector, texts), TOKENS_PER_BATCH):
-            for logits in self.detector.predict_logits(docs):
-                probabilities = ops.to_numpy(ops.softmax(logits))
+            for logits in self.detector.predict_logits(docs, read_words(docs)):
+                probabilities = on_host(tagger, softmax(tagger, logits))
                 top = min(_TOP_TAGS, probabilities.shape[1])
                 tags = numpy.argpartition(probabilities, -top)[:, -top:]
                 all_tags.append(tags.astype("uint16"))
@@ -61,10 +67,12 @@ class CachedTeacher:
     def _fingerprint(self) -> str:
         """No two trained models share a head, and it is far smaller than a transformer."""
         head = self.detector.model.get_ref("head")
-        weights = head.ops.to_numpy(head.get_param("W")).tobytes()
+        weights = on_host(head, param(head, "W")).tobytes()
         before = takewhile(lambda c: c is not self.detector, (c for _, c in self.nlp.pipeline))
         inputs = b"".join(c.to_bytes(exclude=["vocab"]) for c in before if hasattr(c, "to_bytes"))
-        return digest(repr(self.nlp.config["components"]).encode() + weights + inputs)
+        return digest(
+            repr((FORMAT_VERSION, self.nlp.config["components"])).encode() + weights + inputs
+        )
 
 
 def digest(data: bytes) -> str:

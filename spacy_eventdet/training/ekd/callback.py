@@ -4,27 +4,29 @@ spaCy's loop knows nothing of unlabelled text, and runs no annotating component 
 """
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import dot_to_object, minibatch, resolve_dot_names
 
-from ..errors import EventDetError
-from ..formats import ReadOptions
-from ..objectives.ekd import EKD, EKDSettings
-from ..objectives.gold import gold_tags
-from ..objectives.marker_warmup import warm_up_markers
-from ..objectives.relatives import RelatedWords
-from ..pipeline.event_detector import EventDetector
-from ..pipeline.marks import find_knowledge
-from .annotation import annotate, finished_components
-from .unlabelled import DEFAULT_MAX_WORDS, sample_passages, to_sentences
+from ...encoders.layers import has_listener
+from ...errors import EventDetError
+from ...formats import ReadOptions
+from ...heads.triggers.targets import gold_tags
+from ...pipeline.event_detector import EventDetector
+from ...pipeline.marks import find_knowledge
+from ...pipeline.trigger_knowledge import TriggerKnowledge
+from ..annotation import annotate, finished_components
+from ..unlabelled import DEFAULT_MAX_WORDS, sample_passages, to_sentences
+from .marker_warmup import warm_up_markers
+from .relatives import RelatedWords
+from .steps import EKD, EKDSettings
 
 # Sentences are sorted by length within this many, so that a transformer's batch needs no padding.
 _SORTED_SENTENCES = 512
@@ -74,27 +76,26 @@ class EKDCallback:
     options: ReadOptions
     max_words: int
     settings: EKDSettings
-    _objectives: list[EKD] | None = None
+    _plans: dict[EventDetector, EKD] | None = None
 
     def __call__(self, nlp: Language, info: dict[str, Any]) -> None:
-        if self._objectives is None:
+        if self._plans is None:
             frozen = nlp.config["training"]["frozen_components"]
-            self._objectives = [
-                self._install(nlp, component)
+            self._plans = {
+                component: self.prepare(nlp, component)
                 for name, component in nlp.pipeline
                 if isinstance(component, EventDetector) and name not in frozen
-            ]
-        for objective in self._objectives:
-            objective.step = info["step"]
+            }
+        for detector, ekd in self._plans.items():
+            detector.next_step = ekd.plan(info["step"])
 
-    def _install(self, nlp: Language, detector: EventDetector) -> EKD:
+    def prepare(self, nlp: Language, detector: EventDetector) -> EKD:
         config = nlp.config.interpolate()
         training = config["training"]
-        _check(nlp, detector, training["max_steps"])
+        knowledge = _check(nlp, detector, training["max_steps"])
         if self.settings.teacher_decay and any(node.shims for node in detector.model.walk()):
             # `--base` can put a transformer into the fast config. Its weights keep no averages.
             self.settings = replace(self.settings, teacher_decay=0.0)
-        knowledge: Any = find_knowledge(nlp)
         # What `trigger_knowledge` may read, and then what else the detector may read.
         first = [*finished_components(nlp, knowledge), knowledge]
         rest = [c for c in finished_components(nlp, detector) if c not in first]
@@ -111,25 +112,24 @@ class EKDCallback:
         if self.settings.relatives:
             (corpus,) = resolve_dot_names(config, [training["train_corpus"]])
             examples = list(corpus(nlp))
-            gold = gold_tags(examples, detector.spans_key, detector.labels)
+            batches = minibatch(examples, _SORTED_SENTENCES)
+            key, labels = detector.spans_key, detector.labels
+            gold = numpy.concatenate([gold_tags(batch, key, labels) for batch in batches])
             related = RelatedWords(knowledge.relatives, mark([eg.x for eg in examples]), gold)
             related = related if related.is_reliable() else None
         if self.settings.markers:
-            batches = iter(partial(draw, _WARMUP_BATCH_TOKENS), None)
-            encoder = detector.model.get_ref("tok2vec")
-            warm_up_markers(encoder, islice(batches, self.settings.marker_warmup_steps))
-        objective = EKD(self.settings, training["max_steps"], mark, draw, related)
-        detector.objective = objective
-        return objective
+            marked = (draw(_WARMUP_BATCH_TOKENS) for _ in range(self.settings.marker_warmup_steps))
+            warm_up_markers(detector.model.get_ref("tok2vec"), marked)
+        return EKD(detector.model, self.settings, training["max_steps"], mark, draw, related)
 
 
-def _check(nlp: Language, detector: EventDetector, max_steps: int) -> None:
-    if find_knowledge(nlp) is None:
+def _check(nlp: Language, detector: EventDetector, max_steps: int) -> TriggerKnowledge:
+    if (knowledge := find_knowledge(nlp)) is None:
         raise EventDetError(
             "EKD needs a trigger_knowledge component to mark triggers: add one to [nlp] pipeline, "
             "and to [nlp] disabled so that it costs nothing at run time."
         )
-    if any(hasattr(node, "upstream_name") for node in detector.model.walk()):
+    if has_listener(detector.model):
         raise EventDetError(
             f"EKD cannot train '{detector.name}' through a listener, which only gets the batch "
             "that its shared encoder has already run, while EKD needs passes over marked and "
@@ -137,6 +137,7 @@ def _check(nlp: Language, detector: EventDetector, max_steps: int) -> None:
         )
     if not max_steps:
         raise EventDetError("EKD's schedule needs the length of training: set training.max_steps.")
+    return knowledge
 
 
 def _mark(annotators: list[Any], docs: list[Doc]) -> list[Doc]:
@@ -150,7 +151,9 @@ def _endless_sentences(nlp: Language, passages: list[str], rng: random.Random) -
             yield from sorted(sentences, key=len, reverse=rng.random() < 0.5)
 
 
-def _draw(sentences: Iterator[Doc], mark: Any, n_tokens: int) -> list[Doc]:
+def _draw(
+    sentences: Iterator[Doc], mark: Callable[[list[Doc]], list[Doc]], n_tokens: int
+) -> list[Doc]:
     docs = [next(sentences)]
     while (n_tokens := n_tokens - len(docs[-1])) > 0:
         docs.append(next(sentences))

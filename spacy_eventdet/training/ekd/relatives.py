@@ -5,15 +5,15 @@ be told what "destroying", "destruction" and "demolish" are likely to be.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy
 from spacy.tokens import Doc, Span
 
-from ..data.codec import KNOWLEDGE_KEY
-from ..encoders.types import Array
-from ..encoders.words import word_tokens
+from ...data.codec import KNOWLEDGE_KEY
+from ...encoders.reading import read_words
+from ...encoders.types import Array
 
 Tiers = Sequence[Sequence[str]]
 
@@ -35,6 +35,8 @@ class RelatedWords:
         self._uses: dict[tuple[str, ...], Counter[tuple[str, tuple]]] = defaultdict(Counter)
         self._index: dict[tuple[int, int, str], list[int]] = defaultdict(list)
         for span, start, end in _marks(docs):
+            if gold[start:end].min() < 0:  # the labels leave it open
+                continue
             tiers = relatives(span)
             for tier, keys in enumerate(tiers):
                 for key in keys:
@@ -83,12 +85,12 @@ class RelatedWords:
         return offsets, tags, numpy.array(list(votes.values()), dtype="float32")
 
 
-def _marks(docs: Iterable[Doc]) -> Iterator[tuple[Span, int, int]]:
+def _marks(docs: list[Doc]) -> Iterator[tuple[Span, int, int]]:
     """Each marked span, with the rows of its words among those of all the Docs."""
-    n_before = 0
+    tokens, n_before = read_words(docs).tokens, 0
     for doc in docs:
-        tokens = word_tokens(doc)
         for span in doc.spans[KNOWLEDGE_KEY]:
-            start, end = (n_before + tokens.searchsorted([span.start, span.end])).tolist()
-            yield span, start, end
-        n_before += len(tokens)
+            start, end = tokens.searchsorted([n_before + span.start, n_before + span.end]).tolist()
+            if start < end:
+                yield span, start, end
+        n_before += len(doc)

@@ -6,18 +6,19 @@ import numpy
 import pytest
 import spacy
 from spacy.tokens import Doc
-from thinc.api import NumpyOps, fix_random_seed, set_dropout_rate
+from thinc.api import Linear, fix_random_seed, set_dropout_rate
 
 from spacy_eventdet.encoders.fast import embed
+from spacy_eventdet.encoders.reading import read_words
+from spacy_eventdet.encoders.rewriting import marked_view, masked_view, word_rows
 from spacy_eventdet.encoders.words import BEGIN_MARKER, END_MARKER, MASK
-from spacy_eventdet.objectives.distillation import distil
-from spacy_eventdet.objectives.ekd import EKD, EKDSettings
-from spacy_eventdet.objectives.gold import gold_tags
-from spacy_eventdet.objectives.losses import annealing_ceiling, cross_entropy, kl_divergence
-from spacy_eventdet.objectives.marker_warmup import warm_up_markers
-from spacy_eventdet.objectives.relatives import RelatedWords
-from spacy_eventdet.objectives.views import marked_view, masked_view
+from spacy_eventdet.heads.losses import annealing_ceiling, kl_divergence
+from spacy_eventdet.heads.triggers.targets import gold_tags
 from spacy_eventdet.pipeline.trigger_knowledge import TriggerKnowledge
+from spacy_eventdet.training.distill.corpus import Votes
+from spacy_eventdet.training.ekd.marker_warmup import warm_up_markers
+from spacy_eventdet.training.ekd.relatives import RelatedWords
+from spacy_eventdet.training.ekd.steps import EKD, EKDSettings
 
 PAPER = EKDSettings(
     kl_weight=0.7,
@@ -57,13 +58,25 @@ def model(request, make_detector, monkeypatch):
     return nlp, detector.model
 
 
+@pytest.fixture
+def learn(make_examples):
+    """The losses of one step on a story, with the gradients left in the model."""
+
+    def learn(nlp, ekd, step, story):
+        detector = nlp.get_pipe("event_detector")
+        detector.next_step = ekd.plan(step)
+        return detector.update(make_examples(nlp, [story]))
+
+    return learn
+
+
 def test_views():
     (doc,) = mark([spacy.blank("en")("Men broke out and\nfled.")])
-    marked = marked_view([doc, doc])
-    assert marked.docs[0].text == f"Men {B} broke out {E} and\n{B} fled{E}."
-    assert marked.rows.tolist() == [0, 2, 3, 5, 7, 9, 10, 12, 13, 15, 17, 19]
-    assert masked_view([doc], 1.0)[0].text == f"Men {MASK} {MASK} and\n{MASK}."
-    assert masked_view([doc], 0.0)[0].text == doc.text == "Men broke out and\nfled."
+    marked = marked_view(doc)
+    assert marked.text == f"Men {B} broke out {E} and\n{B} fled{E}."
+    assert word_rows([marked, marked]).tolist() == [0, 2, 3, 5, 8, 10, 11, 13, 14, 16, 19, 21]
+    assert masked_view(doc, 1.0).text == f"Men {MASK} {MASK} and\n{MASK}."
+    assert masked_view(doc, 0.0).text == doc.text == "Men broke out and\nfled."
 
 
 def test_no_text_is_taken_for_a_marker():
@@ -72,7 +85,7 @@ def test_no_text_is_taken_for_a_marker():
 
 @pytest.mark.parametrize("weight", [0.7, 100])
 @pytest.mark.parametrize("model", ["fast", "bert", "roberta"], indirect=True)
-def test_loss_and_gradient_match_a_naive_version_with_a_constant_teacher(model, weight):
+def test_loss_and_gradient_match_a_naive_version_with_a_constant_teacher(model, learn, weight):
     nlp, tagger = model
 
     def probabilities(*words):
@@ -91,8 +104,8 @@ def test_loss_and_gradient_match_a_naive_version_with_a_constant_teacher(model, 
         return labelled, weight * (teacher * numpy.log(teacher / student)).sum(axis=1).mean()
 
     unlabelled = mark([nlp.make_doc("Troops attacked Zyx")])
-    objective = EKD(replace(PAPER, kl_weight=weight), 10, mark, lambda n: unlabelled, step=5)
-    losses = objective(tagger, [nlp.make_doc("Men broke out today")], gold)
+    ekd = EKD(tagger, replace(PAPER, kl_weight=weight), 10, mark, lambda n: unlabelled)
+    losses = learn(nlp, ekd, 5, "Men [broke out|Escape] today")
     teacher = teach()
     assert tuple(losses.values()) == pytest.approx(naive(teacher), rel=1e-4)
 
@@ -131,7 +144,7 @@ def test_a_word_of_several_pieces_is_their_mean(make_detector):
     numpy.testing.assert_allclose(vectors, expected, atol=1e-5)
 
 
-def test_no_unlabelled_text_is_drawn_during_the_supervised_warm_up(model):
+def test_no_unlabelled_text_is_drawn_during_the_supervised_warm_up(model, learn):
     nlp, tagger = model
     drawn = []
 
@@ -140,31 +153,43 @@ def test_no_unlabelled_text_is_drawn_during_the_supervised_warm_up(model):
         return mark([nlp.make_doc("They fled")])
 
     for step in 4, 5:
-        objective = EKD(replace(PAPER, unlabelled_ratio=6), 10, mark, draw, step=step)
-        objective(tagger, [nlp.make_doc("Men fled")], numpy.array([0, 3]))
+        ekd = EKD(tagger, replace(PAPER, unlabelled_ratio=6), 10, mark, draw)
+        learn(nlp, ekd, step, "Men [fled|Escape]")
     assert drawn == [12]
 
 
 def test_annealing_leaves_out_words_that_are_already_known():
     assert [annealing_ceiling(t, 10, 5) for t in (0, 5, 10, 20)] == pytest.approx([0.2, 0.6, 1, 1])
     logits = numpy.log(numpy.array([[0.7, 0.3], [0.5, 0.5]], dtype="float32"))
-    loss, gradient = cross_entropy(NumpyOps(), logits, numpy.array([0, 0]), ceiling=0.6)
+    loss, gradient = kl_divergence(Linear(), numpy.array([[1.0, 0], [1, 0]]), logits, ceiling=0.6)
     assert loss == pytest.approx(numpy.log(2))
     numpy.testing.assert_allclose(gradient, [[0, 0], [-0.5, 0.5]])
 
 
 def test_kl_runs_from_teacher_to_student():
     teacher, student = numpy.array([[1.0, 0.0]]), numpy.array([[0.25, 0.75]])
-    loss, gradient = kl_divergence(NumpyOps(), teacher, numpy.log(student), numpy.ones(1))
+    loss, gradient = kl_divergence(Linear(), teacher, numpy.log(student))
     assert loss == pytest.approx(numpy.log(4))
     numpy.testing.assert_allclose(gradient, [[-0.75, 0.75]])
+
+
+def test_partial_labels_push_only_on_the_tags_that_they_rule_out(model, make_examples):
+    nlp, tagger = model
+    (example,) = make_examples(nlp, ["fled"], complete_for=["Attack"])
+    student = softmax(tagger.predict([example.x]))[0]
+    loss = nlp.update([example], sgd=False)["event_detector"]
+    is_allowed = numpy.array([1, 0, 0, 1, 1])
+    assert loss == pytest.approx(-numpy.log(student @ is_allowed), rel=1e-4)
+    expected = student - student * is_allowed / (student @ is_allowed)
+    numpy.testing.assert_allclose(tagger.get_ref("head").get_grad("b"), expected, atol=1e-5)
 
 
 def test_a_gold_vote_adds_its_weight_times_the_cross_entropy(model):
     nlp, tagger = model
     docs = [nlp.make_doc("fled")]
     student = softmax(tagger.predict(docs))[0]
-    distil(tagger, docs, numpy.array([[3, 3, 1]]), numpy.array([[0.5, 0.6, 0.4]], dtype="float32"))
+    votes = Votes(["fled"], [0, 1], 5, numpy.array([[3, 3, 1]]), numpy.array([[0.5, 0.6, 0.4]]))
+    nlp.update(list(votes.examples(nlp)), sgd=False)
     expected = (student - [0, 0.4, 0, 0.6, 0]) + 0.5 * (student - [0, 0, 0, 1, 0])
     numpy.testing.assert_allclose(tagger.get_ref("head").get_grad("b"), expected, atol=1e-5)
 
@@ -199,17 +224,17 @@ def test_relatives_are_unreliable_where_tense_decides(make_examples, stories, is
 
 
 @pytest.mark.parametrize("decay", [0.0, 0.75])
-def test_the_teacher_can_be_a_moving_average(model, decay):
+def test_the_teacher_can_be_a_moving_average(model, learn, decay):
     nlp, tagger = model
     docs, head = mark([nlp.make_doc("Zyx")]), tagger.get_ref("head")
     settings = replace(PAPER, kl_weight=1, teacher_decay=decay, markers=False, mask_rate=0.0)
-    objective = EKD(settings, 10, mark, lambda n: docs, step=9)
-    objective(tagger, docs, numpy.array([0]))
+    ekd = EKD(tagger, settings, 10, mark, lambda n: docs)
+    learn(nlp, ekd, 9, "Zyx")
     before, change = tagger.predict(docs), numpy.arange(5, dtype="float32")
     head.get_param("b")[:] += change
     teacher, student = softmax(before + (1 - decay) * change), softmax(before + change)
     expected = (teacher * numpy.log(teacher / student)).sum()
-    assert objective(tagger, docs, numpy.array([0]))["_kl"] == pytest.approx(expected, abs=1e-4)
+    assert learn(nlp, ekd, 9, "Zyx")["event_detector_kl"] == pytest.approx(expected, abs=1e-4)
     numpy.testing.assert_allclose(tagger.predict(docs), before + change, atol=1e-5)
 
 
@@ -235,7 +260,8 @@ def test_use_markers_predicts_on_the_marked_view(make_detector):
     nlp, detector, _ = make_detector(use_markers=True)
     weights = detector.model.get_ref("head").get_param("W")
     weights[:] = numpy.random.normal(0, 1, weights.shape)
-    (logits,) = detector.predict_logits([nlp.make_doc("Troops attacked towns")])
+    docs = [nlp.make_doc("Troops attacked towns")]
+    (logits,) = detector.predict_logits(docs, read_words(docs))
     marked = Doc(nlp.vocab, ["Troops", B, "attacked", E, "towns"])
     numpy.testing.assert_allclose(logits, detector.model.predict([marked])[[0, 2, 4]], atol=1e-5)
 

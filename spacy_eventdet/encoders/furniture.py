@@ -1,0 +1,37 @@
+"""Footnote marks and bullets: what a page adds to its sentences, and the encoders do not read."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_BULLETS = "•◦▪▫‣●○■□►▶➢➤⁃\uf0b7"
+_NUMBERED = r"\[\d{1,3}(?: ?[,–-] ?\d{1,3}){0,20}\]"
+# With a space before them, these are more likely a change to a quotation.
+_WORDED = r"\[(?:[a-z]|(?:note|nb|n) \d{1,3}|[a-z]{1,15} needed|[a-z ]{1,15}\?|edit)\]"
+_FOOTNOTE = re.compile(
+    rf"(?:{_NUMBERED}|(?<=\S){_WORDED}(?!\w))(?:{_NUMBERED}|{_WORDED})*"
+    # Not the power of a number or a unit.
+    rf"|(?<=[^\W\d]{{3}}|\w\w[.,;:!?]|\w[.,!?][\"”’])[{_SUPERSCRIPTS}]+",
+    re.IGNORECASE,
+)
+# Wrapped prose can also start a line with a dash or a number, but goes on in lower case.
+_BULLET = re.compile(
+    rf"^[ \t]*([-*+·](?=[ \t])|(?:[–—]|\d{{1,2}}[.)])(?=[ \t]+[A-Z\"“]))|([{_BULLETS}])",
+    re.MULTILINE,
+)
+
+# A text can hold furniture only if one of its tokens matches: anywhere, or at the start of a line.
+ANYWHERE = re.compile(rf"[\[{_SUPERSCRIPTS}{_BULLETS}]")
+AT_LINE_START = re.compile(r"[-*+·–—]|\d{1,2}[.)]?")
+
+
+class Furniture(NamedTuple):
+    start: int
+    end: int
+    is_bullet: bool
+
+
+def find_furniture(text: str) -> Iterator[Furniture]:
+    yield from (Furniture(*match.span(), False) for match in _FOOTNOTE.finditer(text))
+    yield from (Furniture(*m.span(1 if m[1] else 2), True) for m in _BULLET.finditer(text))
