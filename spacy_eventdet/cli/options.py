@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from ..errors import EventDetError
-from ..formats.options import Empty, InputFormat, ReadOptions
+from ..formats.options import Empty, InputFormat, Offsets, ReadOptions
 
 MODEL_HELP = "A shipped model, a pipeline folder or an installed pipeline."
 
@@ -43,6 +43,21 @@ EmptyDocuments = Annotated[
         "--empty", help="Whether documents with no annotation have no events or are unlabelled."
     ),
 ]
+SkipBad = Annotated[
+    bool, Option("--skip-bad", help="Go on without bad annotations. None is learnt as 'no event'.")
+]
+OffsetCounting = Annotated[
+    Offsets | None,
+    Option(
+        "--offsets",
+        metavar="NAME",
+        help="How offsets count: characters or utf-16, with -lf or -crlf after it if line ends "
+        "were converted. [default: from the files]",
+    ),
+]
+TagNames = Annotated[
+    str | None, Option(metavar="O,B-A,I-A", help="For tags that are numbers: their names, from 0.")
+]
 ModelOutput = Annotated[Path, Option("--output", "-o", help="The folder for the new pipeline.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace a pipeline that is there.")]
 GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]
@@ -64,11 +79,23 @@ def read_options(
     empty: Empty | None,
     text_field: str,
     encoding: str | None,
+    *,
+    skip_bad: bool = False,
+    offsets: Offsets | None = None,
+    tag_names: str | None = None,
 ) -> ReadOptions:
     """How to read labelled data."""
-    names = parse_types(types)
     return ReadOptions(
-        format=format_, types=names, empty=empty, text_field=text_field, encoding=encoding
+        format=format_,
+        types=parse_types(types),
+        empty=empty,
+        text_field=text_field,
+        encoding=encoding,
+        skip_bad=skip_bad,
+        offsets=offsets,
+        tag_names=tuple(name.strip(" []'\"") for name in tag_names.split(","))
+        if tag_names
+        else None,
     )
 
 

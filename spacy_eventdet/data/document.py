@@ -76,12 +76,7 @@ class Document:
     skipped: list[Extent] = field(default_factory=list)
     entities: list[Extent] = field(default_factory=list)
     # Whether entities were annotated, so that an empty list means that the text has none.
-    # None where the format cannot tell, and it is as for the rest of the corpus.
-    has_entities: bool | None = False
-    # The tool saves the same for a document that nobody opened as for one with no events.
-    maybe_unlabelled: bool = False
-    rejected: bool = False
-    notes: list[tuple[str, Extent]] = field(default_factory=list)  # what reading had to decide
+    has_entities: bool = False
 
     def __post_init__(self) -> None:
         if self.id is None:

@@ -6,15 +6,16 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from ..data.document import Document, EventRecord
 from ..errors import EventDetError
 from .ace_types import ace_spelling
+from .draft import Draft, Kind, Link, Mention
 from .files import read_verbatim, siblings
-from .offsets import Mention, locate
 from .options import ReadOptions
 
 SUFFIX = ".apf.xml"
 RELEASE_SUFFIXES = (".xml", ".sgm", ".tab", ".score")
+
+_ATTRIBUTES = ("POLARITY", "MODALITY", "GENERICITY", "TENSE")
 
 
 def select(files: list[Path]) -> list[Path]:
@@ -23,7 +24,7 @@ def select(files: list[Path]) -> list[Path]:
     return [file for file in annotations if file.parent.name == "timex2norm"] or annotations
 
 
-def read(path: Path, options: ReadOptions) -> Document:
+def read(path: Path, options: ReadOptions) -> Draft:
     name = path.name[: -len(SUFFIX)]
     source = path.with_name(f"{name}.sgm")
     if not (sources := siblings(source, source.suffix)):
@@ -36,26 +37,34 @@ def read(path: Path, options: ReadOptions) -> Document:
         raise EventDetError(
             f"{path}: not valid APF ({error}). It must be XML that defines no entities."
         ) from error
-    triggers = [
-        _mention(mention, "anchor", ace_spelling(f"{e.get('TYPE')}:{e.get('SUBTYPE')}"), path)
-        for e in root.iter("event")
-        for mention in e.iter("event_mention")
-    ]
-    entities = [
-        _mention(mention, "head", entity.get("TYPE", "Entity"), path)
+    links: list[Link] = []
+    draft = Draft(text, str(path), name, events=[], has_entities=True, links=links)
+    draft.offsets = ("characters",)
+    for event in root.iter("event"):
+        label = ace_spelling(f"{event.get('TYPE')}:{event.get('SUBTYPE')}")
+        for mention in event.iter("event_mention"):
+            trigger = _mention(mention, "anchor", label, "trigger", path)
+            trigger.attributes = {key: event.get(key) for key in _ATTRIBUTES if key in event.attrib}
+            draft.mentions.append(trigger)
+            for argument in mention.iter("event_mention_argument"):
+                filler = _mention(argument, "extent", "", "filler", path)
+                links.append(Link(trigger, filler, argument.get("ROLE", "")))
+    draft.mentions += [
+        _mention(mention, "head", entity.get("TYPE", "Entity"), "entity", path)
         for entity in root.iter("entity")
         for mention in entity.iter("entity_mention")
     ]
-    found = [located.span for located in locate(text, triggers + entities)]
-    count = len(triggers)
-    events = [EventRecord(*trigger) for trigger in found[:count]]
-    return Document(text, str(path), name, events=events, entities=found[count:], has_entities=True)
+    draft.unread["relations"] += len(root.findall(".//relation_mention"))
+    for tag in ("timex2_mention", "value_mention"):
+        draft.unread["times and values as entities"] += len(root.findall(f".//{tag}"))
+    return draft
 
 
-def _mention(mention: Element, part: str, label: str, path: Path) -> Mention:
-    place = f"{path} ({mention.get('ID')})"
+def _mention(mention: Element, part: str, label: str, kind: Kind, path: Path) -> Mention:
+    place = f"{path} ({mention.get('ID') or mention.get('REFID')})"
     chars = mention.find(f"{part}/charseq")
     if chars is None or not all(chars.get(edge, "").isdecimal() for edge in ("START", "END")):
-        raise EventDetError(f"{place}: there is no {part} with a START and an END. Add it.")
+        problem = f"there is no {part} with a START and an END. Add it."
+        return Mention([], label, kind, place=place, problem=problem)
     start, last = int(chars.attrib["START"]), int(chars.attrib["END"])
-    return Mention([(start, last + 1)], label, chars.text or "", place)
+    return Mention([(start, last + 1)], label, kind, chars.text or None, place)

@@ -1,24 +1,33 @@
 """The output of ace2005-preprocessing: one sentence a record, with token offsets."""
 
-from ..data.document import Document, EventRecord, Record
-from .ace_types import ace_spelling
+from collections.abc import Iterator
+
+from ..data.document import Record
+from .draft import Draft, Link
+from .options import ReadOptions
+from .refusals import annotation_fields
 from .tokens import TokenText
 
-
-def matches(record: Record) -> bool:
-    return "golden-event-mentions" in record
+_EVENTS, _ENTITIES = "golden-event-mentions", "golden-entity-mentions"
 
 
-def parse(record: Record, place: str) -> Document:
-    tokens = TokenText(place)
+def matches(record: Record, options: ReadOptions) -> bool:
+    return _EVENTS in record
+
+
+def parse(record: Record, place: str, options: ReadOptions) -> Iterator[Draft]:
+    tokens = TokenText()
     tokens.add_sentence(record["words"], record.get("sentence"))
-    triggers, entities = [], []
-    for event in record["golden-event-mentions"]:
-        trigger, label = event["trigger"], ace_spelling(event["event_type"])
-        triggers.append(tokens.span(trigger["start"], trigger["end"], label, trigger.get("text")))
-    for entity in record.get("golden-entity-mentions", ()):
+    mentions, links = [], []
+    for event in record[_EVENTS]:
+        mentions.append(trigger := tokens.event(event))
+        for argument in event.get("arguments") or ():
+            filler = tokens.mention(argument["start"], argument["end"], "", "filler")
+            links.append(Link(trigger, filler, argument["role"]))
+    for entity in record.get(_ENTITIES, ()):
         head = entity.get("head", entity)
-        entities.append(tokens.span(head["start"], head["end"], entity["entity-type"]))
-    given = "golden-entity-mentions" in record
-    events = [EventRecord(*trigger) for trigger in triggers]
-    return Document(tokens.text, place, events=events, entities=entities, has_entities=given)
+        mentions.append(tokens.mention(head["start"], head["end"], entity["entity-type"], "entity"))
+    draft = Draft(tokens.text, place, events=[], mentions=mentions, links=links)
+    draft.has_entities = _ENTITIES in record
+    draft.passed_over = annotation_fields(record, (_EVENTS, _ENTITIES))
+    yield draft

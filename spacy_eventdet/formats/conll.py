@@ -1,80 +1,117 @@
-"""CoNLL columns: one token a line with its BIO tag, and a blank line after each sentence."""
+"""CoNLL columns: one token a line with its tag, and a blank line after each sentence."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
-from ..data.document import Document, EventRecord
 from ..errors import EventDetError
+from . import webanno
+from .draft import Draft
 from .files import numbered_lines
-from .items import keep_as_triggers
+from .items import Item, attempt
 from .options import ReadOptions
-from .tokens import TokenText
+from .refusals import unknown_layout
+from .tags import TAG, from_tags
 
-_TAG = re.compile(r"O|[BIESLU]-.+")
+# With fewer rows than this that end in O or a BIO tag, a ragged file is something else.
+_MIN_TAGGED_SHARE = 0.25
+_HEADING = re.compile(r"(\w+[_ -])?(tag|label)s?", re.I)
 
-Row = tuple[str, list[str]]  # the place and the cells
+
+class _Row(NamedTuple):
+    place: str
+    cells: list[str]
+    has_tabs: bool
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Document]:
-    sentences = list(_sentences(path, options))
+class _Layout(NamedTuple):
+    width: int
+    is_numbered: bool
+    has_bare_tags: bool
+
+
+def read(path: Path, options: ReadOptions) -> Iterator[Item]:
+    lines = list(numbered_lines(path, options))
+    if any(line.startswith(webanno.HEADER) for _, line in lines[:5]):
+        yield from webanno.read(path, options)
+        return
+    sentences = list(_sentences(lines))
     rows = [row for _, sentence in sentences for row in sentence]
-    columns = _tag_columns(rows, options) if rows else []
-    numbered = all(len(cells) > 2 and cells[0].isdigit() for _, cells in rows)
-    for doc_id, sentence in sentences:
-        tokens = TokenText(place=sentence[0][0])
-        tokens.add_sentence([cells[1 if numbered else 0] for _, cells in sentence])
-        events = [
-            EventRecord(*tokens.span(*span))
-            for column in columns
-            for span in _decode([cells[column] for _, cells in sentence])
+    tagged = [row.cells for row in rows if len(row.cells) > 1 and TAG.fullmatch(row.cells[-1])]
+    is_even = bool(tagged) and len({len(row.cells) for row in rows}) == 1
+    if not is_even and len(tagged) < _MIN_TAGGED_SHARE * len(rows):
+        first = next(line.strip() for _, line in lines if line.strip())
+        yield unknown_layout(str(path), f"it starts with {first!r:.80}, and is not CoNLL")
+    elif rows:
+        widths = Counter(sorted(map(len, tagged)))
+        layout = _Layout(
+            width=widths.most_common(1)[0][0],
+            is_numbered=all(len(cells) > 2 and cells[0].isdigit() for cells in tagged),
+            has_bare_tags=all(cells[-1] == "O" for cells in tagged),
+        )
+        columns = [
+            i for i in range(1 - min(widths), -1) if all(TAG.fullmatch(c[i]) for c in tagged)
         ]
-        fields = {"doc_id": doc_id} if doc_id else {}
-        document = Document(tokens.text, tokens.place, fields=fields, events=events)
-        keep_as_triggers(document, options.types)
-        yield document
+        for doc_id, sentence in sentences:
+            yield attempt(_draft, sentence, doc_id, layout, [*columns, -1], options)
 
 
-def _sentences(path: Path, options: ReadOptions) -> Iterator[tuple[str | None, list[Row]]]:
-    doc_id = None
-    lines = numbered_lines(path, options)
+def _sentences(lines: list[tuple[str, str]]) -> Iterator[tuple[str | None, list[_Row]]]:
+    doc_id, is_first = None, True
     for _, block in groupby(lines, key=lambda numbered: not numbered[1].strip()):
         sentence = []
         for place, line in block:
-            cells = [cell.strip() for cell in line.strip().split("\t" if "\t" in line else None)]
+            cells = re.split("\t" if "\t" in line else " +", line.strip(" \t"))
+            row = _Row(place, [cell.strip() for cell in cells], "\t" in line)
             if line.startswith("-DOCSTART-"):
                 doc_id = place
-            elif line.strip() and (not line.startswith("#") or _TAG.fullmatch(cells[-1])):
-                sentence.append((place, cells))
+            # A line of only "O" is a token of white space.
+            elif line.strip() not in ("", "O") and not _is_comment(row):
+                if not (is_first and _HEADING.fullmatch(row.cells[-1])):
+                    sentence.append(row)
+                is_first = False
         if sentence:
             yield doc_id, sentence
 
 
-def _tag_columns(rows: list[Row], options: ReadOptions) -> list[int]:
-    """The last column and any others that hold only tags, counted from the right."""
-    for place, cells in rows:
-        if len(cells) < 2 or not _TAG.fullmatch(cells[-1]):
-            raise EventDetError(
-                f"{place}: {' '.join(cells)!r:.60} is not a token and its tag. End each line with "
-                "O, B-Type or I-Type or, if this is not a CoNLL file, name its format."
-            )
-    width = min(len(cells) for _, cells in rows)
-    columns = [i for i in range(1 - width, 0) if all(_TAG.fullmatch(row[1][i]) for row in rows)]
-    if len(columns) > 1 and not options.types:
+def _is_comment(row: _Row) -> bool:
+    first, *rest = row.cells
+    if not first.startswith("#") or TAG.fullmatch(row.cells[-1]):
+        return False
+    return not rest or not (row.has_tabs or (first != "#" and len(rest) == 1))
+
+
+def _draft(
+    rows: list[_Row], doc_id: str | None, layout: _Layout, columns: list[int], options: ReadOptions
+) -> Draft:
+    words = [_word(row, layout, len(columns)) for row in rows]
+    tags = {f"column {layout.width + i + 1}": [row.cells[i] for row in rows] for i in columns}
+    draft = from_tags(words, tags, rows[0].place, options)
+    draft.fields = {"doc_id": doc_id} if doc_id else {}
+    for row, word in zip(rows, words, strict=True):
+        if " " in word and not row.has_tabs:
+            draft.notes.append(("tokens that hold a space", f"{row.place} {word!r}"))
+    return draft
+
+
+def _word(row: _Row, layout: _Layout, n_tags: int) -> str:
+    """Where spaces divide the columns, the extra cells of a long row are part of its token."""
+    place, cells, has_tabs = row
+    extra, first = len(cells) - layout.width, int(layout.is_numbered)
+    word = cells[first : first + 1 + (0 if has_tabs else max(extra, 0))]
+    is_bare = layout.has_bare_tags and not (extra if has_tabs else extra < 0)
+    is_tag = TAG.fullmatch(cells[-1]) or (is_bare and re.search(r"[^\W\d_o]", cells[-1]))
+    if len(cells) <= first + n_tags or not is_tag:
         raise EventDetError(
-            f"{rows[0][0]}: {len(columns)} columns hold BIO tags. Name the labels that mark "
-            "triggers with --types; the others are kept as entities."
+            f"{place}: {' '.join(cells)!r:.60} is not a token and its tag. End the line with "
+            f"{'O or a type' if layout.has_bare_tags else 'O, B-Type or I-Type'}."
         )
-    return columns
-
-
-def _decode(tags: list[str]) -> list[tuple[int, int, str]]:
-    """Spans from BIO, IOB1, BIOES or BILOU tags."""
-    spans: list[tuple[int, int, str]] = []
-    for index, (before, tag) in enumerate(zip(["O", *tags], tags, strict=False)):
-        if tag[0] in "IEL" and before[0] in "BI" and before[2:] == tag[2:]:
-            spans[-1] = (spans[-1][0], index + 1, tag[2:])
-        elif tag != "O":
-            spans.append((index, index + 1, tag[2:]))
-    return spans
+    if any(map(TAG.fullmatch, word[1:])):
+        raise EventDetError(
+            f"{place}: {' '.join(cells)!r:.60} has {len(cells)} columns, and most lines have "
+            f"{layout.width}. Give all the same number, with tabs between."
+        )
+    return " ".join(word)

@@ -4,21 +4,26 @@ import base64
 import gzip
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from datetime import date, time, timedelta
+from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from ..data.codec import from_doc, get_fields
-from ..data.document import Document, Record
+from ..data.codec import ENTITIES_KEY, KNOWLEDGE_KEY, details_key, from_doc, get_fields
+from ..data.document import EventRecord, Record
 from ..data.spans import mend_spans
 from ..errors import EventDetError
+from .draft import Draft, Mention
 from .files import is_gzipped, replacing
 from .options import ReadOptions
 
+_MSGPACK_INTEGERS = range(-(2**63), 2**64)
 
-def read(path: Path, options: ReadOptions) -> Iterator[Document]:
+
+def read(path: Path, options: ReadOptions) -> Iterator[Draft]:
     data = path.read_bytes()
     try:
         docs = DocBin().from_bytes(gzip.decompress(data) if is_gzipped(path) else data)
@@ -26,18 +31,34 @@ def read(path: Path, options: ReadOptions) -> Iterator[Document]:
         raise EventDetError(
             f"{path} is not a DocBin, or is cut short. Write it again with `eventdet convert`."
         ) from error
-    key = options.spans_key
     for number, doc in enumerate(docs.get_docs(Vocab()), 1):
-        place = f"{path}#{number}"
-        mend_spans(doc)
-        if options.labelled and not all(
-            len(span) and span.label for span in doc.spans.get(key, ())
-        ):
-            raise EventDetError(f"{place}: a span in {key!r} is empty or has no label. Correct it.")
-        document = from_doc(doc, key)
-        fields = get_fields(doc)
-        id_ = fields.pop(options.id_field or "id", None)
-        yield replace(document, place=place, id=id_, fields=fields)
+        yield _draft(doc, f"{path}#{number}", options)
+
+
+def _draft(doc: Doc, place: str, options: ReadOptions) -> Draft:
+    mend_spans(doc)
+    key, fields = options.spans_key, get_fields(doc)
+    stored = from_doc(doc, key)
+    draft = Draft(stored.text, place, fields.pop(options.id_field or "id", None), fields)
+    draft.is_ours = draft.is_docbin = True
+    draft.events = None if stored.events is None else []
+    draft.complete_for, draft.has_entities = stored.complete_for, stored.has_entities
+    draft.mentions = [
+        *map(_mention, stored.events or ()),
+        *(Mention([span[:2]], span.label or "Entity", "entity") for span in stored.entities),
+        *(Mention([span[:2]], span.label, "skipped") for span in stored.skipped),
+    ]
+    known = key, details_key(key), ENTITIES_KEY, KNOWLEDGE_KEY
+    draft.passed_over = [name for name, group in doc.spans.items() if group and name not in known]
+    return draft
+
+
+def _mention(event: EventRecord) -> Mention:
+    mention = Mention([event[:2]], event.label, "trigger", has_gap=event.has_gap)
+    mention.factuality = event.factuality
+    if event.arguments is not None:
+        mention.arguments = [(a.role, Mention([a[:2]], a.role, "filler")) for a in event.arguments]
+    return mention
 
 
 def write(docs: Iterable[Doc], path: Path) -> None:
@@ -61,5 +82,24 @@ def _pack(docs: Iterable[Doc]) -> DocBin:
     packed = DocBin(store_user_data=True)
     for doc in docs:
         mend_spans(doc)
+        own = doc.user_data
+        doc.user_data = own | _storable(get_fields(doc))
         packed.add(doc)
+        doc.user_data = own
     return packed
+
+
+def _storable(value: Any) -> Any:
+    """What msgpack has no form for, such as an integer of over 64 bits, becomes a string."""
+    match value:
+        case dict():
+            return {_storable(key): _storable(item) for key, item in value.items()}
+        case list() | tuple():
+            return list(map(_storable, value))
+        case str():
+            return value.encode(errors="backslashreplace").decode()
+        case int() if value not in _MSGPACK_INTEGERS:
+            return str(value)
+        case date() | time() | timedelta() | Decimal():
+            return str(value)
+    return value

@@ -1,28 +1,38 @@
 """DyGIE++: one document a record. Offsets count its tokens, and ends are inclusive."""
 
+from collections.abc import Iterator
 from itertools import chain
 
-from ..data.document import Document, EventRecord, Record
+from ..data.document import Record
 from .ace_types import ace_spelling
+from .draft import Draft, Link
+from .options import ReadOptions
+from .refusals import annotation_fields
 from .tokens import TokenText
 
 
-def matches(record: Record) -> bool:
+def matches(record: Record, options: ReadOptions) -> bool:
     return "sentences" in record and ("doc_key" in record or "events" in record)
 
 
-def parse(record: Record, place: str) -> Document:
-    tokens = TokenText(place)
+def parse(record: Record, place: str, options: ReadOptions) -> Iterator[Draft]:
+    tokens = TokenText()
     for sentence in record["sentences"]:
         tokens.add_sentence(sentence)
-    document = Document(tokens.text, place, record.get("doc_key"), has_entities="ner" in record)
+    links: list[Link] = []
+    draft = Draft(tokens.text, place, record.get("doc_key"), links=links)
+    draft.has_entities = "ner" in record
+    draft.events = [] if "events" in record else None
     for first, last, label in chain.from_iterable(record.get("ner", ())):
-        document.entities.append(tokens.span(first, last + 1, label))
-    if "events" in record:
-        # An event starts with its trigger: [token, type], or [first, last, type] in some forks.
-        triggers = (event[0] for event in chain.from_iterable(record["events"]))
-        document.events = [
-            EventRecord(*tokens.span(at[0], at[-1] + 1, ace_spelling(label)))
-            for *at, label in triggers
-        ]
-    return document
+        draft.mentions.append(tokens.mention(first, last + 1, label, "entity"))
+    # An event starts with its trigger: [token, type], or [first, last, type] in some forks.
+    for (*at, label), *arguments in chain.from_iterable(record.get("events", ())):
+        trigger = tokens.mention(at[0], at[-1] + 1, ace_spelling(label), "trigger")
+        draft.mentions.append(trigger)
+        for first, last, role in arguments:
+            links.append(Link(trigger, tokens.mention(first, last + 1, "", "filler"), role))
+    draft.passed_over = annotation_fields(record, ("ner", "events", "relations"))
+    draft.unread["relations"] += sum(map(len, record.get("relations") or ()))
+    for name in ("clusters", "event_clusters"):
+        draft.unread["coreference chains"] += len(record.get(name) or ())
+    yield draft

@@ -1,6 +1,6 @@
 """What readers yield: a document, or the error that says why a record is bad."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ..data.document import Document
@@ -22,12 +22,3 @@ def stop_at_error(items: Iterable[Item]) -> Iterator[Document]:
         if isinstance(item, EventDetError):
             raise item
         yield item
-
-
-def keep_as_triggers(document: Document, types: Collection[str] | None) -> None:
-    """For formats that mark entities and triggers alike: the other labels are entities."""
-    if types and not document.has_entities:
-        document.has_entities = None
-    if types and document.events:
-        document.entities += [e.trigger for e in document.events if e.label not in types]
-        document.events = [event for event in document.events if event.label in types]

@@ -2,22 +2,32 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ..data.document import Document, Record
 from ..errors import EventDetError
-from . import ace_json, dygie, maven, oneie, spans
-from .fields import find_field, from_fields
+from . import ace_json, dygie, label_studio, maven, oneie, spans, tags
+from .fields import find_field
 from .files import check_decoded, name_of, open_text
-from .items import Item, attempt
+from .items import Item
 from .options import ReadOptions
+from .refusals import REWRITE, unknown_layout
 
-LAYOUTS = {"maven": maven, "oneie": oneie, "dygie": dygie, "ace-json": ace_json}
+# The first that matches a record reads it. If none does, it has character spans or no labels.
+LAYOUTS = {
+    "maven": maven,
+    "oneie": oneie,
+    "dygie": dygie,
+    "ace-json": ace_json,
+    "label-studio": label_studio,
+    "tags": tags,
+}
 
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_ARRAY_OF_RECORDS = re.compile(r'\s*(\[(?!\s*")|\{\s*$)')
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Item]:
@@ -30,26 +40,42 @@ def parse(lines: Iterable[str], name: str, options: ReadOptions) -> Iterator[Ite
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
-        if first and (line.lstrip().startswith("[") or line.strip() == "{"):
+        if first and _ARRAY_OF_RECORDS.match(line):
             whole = _load("".join(chain([line], lines)), name, number)
-            for index, record in enumerate(whole if isinstance(whole, list) else [whole], 1):
-                yield attempt(_document, record, f"{name}#{index}", options)
+            is_array = isinstance(whole, list) and not _is_pair(whole)
+            for index, record in enumerate(whole if is_array else [whole], 1):
+                yield from _attempt(_documents, record, f"{name}#{index}", options)
         else:
-            yield attempt(_parse_line, line, name, number, options)
+            yield from _attempt(_parse_line, line, name, number, options)
         first = False
 
 
 def dump(records: Iterable[Record]) -> bytes:
-    lines = (json.dumps(record, ensure_ascii=False, default=str) + "\n" for record in records)
+    lines = (_dump(record) + "\n" for record in records)
     # These three end a line for str.splitlines and some editors.
     text = re.sub("[\x85\u2028\u2029]", lambda char: f"\\u{ord(char[0]):04x}", "".join(lines))
     return text.encode(errors="backslashreplace")
 
 
-def _parse_line(line: str, name: str, number: int, options: ReadOptions) -> Document:
+def _dump(record: Record) -> str:
+    try:
+        return json.dumps(record, ensure_ascii=False, default=str, allow_nan=False)
+    except ValueError:
+        # JSON has no NaN or Infinity.
+        return _dump(json.loads(json.dumps(record, default=str), parse_constant=lambda _: None))
+
+
+def _attempt(read: Callable[..., list[Document]], *args: Any) -> Sequence[Item]:
+    try:
+        return read(*args)
+    except EventDetError as error:
+        return [error]
+
+
+def _parse_line(line: str, name: str, number: int, options: ReadOptions) -> list[Document]:
     # Files joined with `cat` have a byte-order mark at each seam.
     record = _load(line.lstrip("\ufeff").rstrip(), name, number)
-    return _document(record, f"{name}:{number}", options)
+    return _documents(record, f"{name}:{number}", options)
 
 
 def _load(text: str, name: str, first_line: int) -> Any:
@@ -70,21 +96,40 @@ def _load(text: str, name: str, first_line: int) -> Any:
     return value
 
 
-def _document(record: Any, place: str, options: ReadOptions) -> Document:
+def _documents(record: Any, place: str, options: ReadOptions) -> list[Document]:
+    """A record's document, or one for each annotator."""
+    if _is_pair(record):
+        record = {options.text_field: record[0], **record[1]}
     if not isinstance(record, dict):
+        if options.labelled:
+            raise unknown_layout(place, f"{record!r:.60} is not a record")
         raise EventDetError(f'{place}: {record!r:.40} is not a record. Write {{"text": "..."}}.')
-    if not options.labelled and find_field(record, options.text_field):
-        return spans.parse_unlabelled(record, place, options)
-    matching = (name for name, module in LAYOUTS.items() if module.matches(record))
-    layout: str = options.format or next(matching, "jsonl")
+    matching = (name for name, module in LAYOUTS.items() if module.matches(record, options))
+    if not options.labelled and _has_text(record, options):
+        layout: str = "jsonl"
+    else:
+        layout = options.format or next(matching, "jsonl")
     try:
         if layout in LAYOUTS:
-            return LAYOUTS[layout].parse(record, place)
-        return (spans.parse if options.labelled else from_fields)(record, place, options)
+            return list(LAYOUTS[layout].parse(record, place, options))
+        if options.labelled:
+            return list(spans.parse(record, place, options))
+        return [spans.parse_unlabelled(record, place, options)]
     except EventDetError:
         raise
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         problem = f"no {error} field" if isinstance(error, KeyError) else error
         raise EventDetError(
-            f"{place}: not a valid {layout} record ({problem}). Correct it, or name its format."
+            f"{place}: not a valid {layout} record ({problem}). It has the fields "
+            f"{', '.join(record):.200}. Correct it, or rewrite it as {REWRITE}"
         ) from error
+
+
+def _has_text(record: Record, options: ReadOptions) -> bool:
+    name = find_field(record, options.text_field)
+    return name is not None and not isinstance(record.get(name), list)
+
+
+def _is_pair(record: Any) -> bool:
+    """spaCy 2's training data has [text, {"entities": [[start, end, label]]}]."""
+    return isinstance(record, list) and list(map(type, record)) == [str, dict]

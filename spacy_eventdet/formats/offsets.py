@@ -1,104 +1,88 @@
-"""Checking annotations against their text, however the tool that saved them counts characters."""
+"""Checking an annotation's offsets against its text and its quote."""
 
 import html
-import re
-from collections.abc import Iterator, Sequence
-from itertools import product
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from ..data.document import Extent
 from ..errors import EventDetError
+from .draft import Mention
 
+Fragments = list[tuple[int, int]]
 
-class Mention(NamedTuple):
-    """An annotation as its file gives it."""
-
-    fragments: list[tuple[int, int]]
-    label: str
-    quote: str | None  # the annotation's own copy of its text
-    place: str
+_SAME_WORD_RATIO = 0.75
 
 
 class Located(NamedTuple):
-    span: Extent  # from the first character to the last, less any space at the edges
+    """From the first character to the last, less any space at the edges."""
+
+    start: int
+    end: int
     has_gap: bool
+    is_misquoted: bool
 
 
-def locate(text: str, mentions: Sequence[Mention]) -> list[Located]:
-    """Find a document's mentions in its text, or say which one is not where it claims to be.
+def locate(text: str, mention: Mention, fragments: Fragments) -> Located | None:
+    """None for a selection of only white space. Raises if it is not where it claims to be."""
+    if mention.problem:
+        raise EventDetError(mention.problem)
+    found, quote = covered(text, fragments), mention.quote
+    at = mention.at or ";".join(f"{start}-{end}" for start, end in mention.fragments)
+    if not found:
+        raise EventDetError(
+            f"{mention.label or 'a span'} at {at} covers no word of the text, which has "
+            f"{len(text)} characters. Correct the offsets."
+        )
+    is_misquoted = quote is not None and not same_text(found, quote)
+    if quote is not None and is_misquoted and not is_misspelt(text, fragments, quote):
+        fix = "Correct the quote, or restore the text that was annotated"
+        if (start := text.find(quote)) >= 0:
+            fix = "Correct the offsets" + ("" if mention.at else f": that is at character {start}")
+        raise EventDetError(
+            f"the text at {at} is {found!r:.60}, but the annotation says {quote!r:.60}. {fix}."
+        )
+    if (edges := extent(text, fragments)) is None:
+        return None
+    # brat breaks a span at each line end, which leaves only white space between fragments.
+    has_gap = len(fragments) > 1 and len(_squeeze(text[slice(*edges)])) > len(_squeeze(found))
+    return Located(*edges, has_gap or mention.has_gap, is_misquoted)
 
-    Another way of counting is used only if the plain one fails and it fits every mention: each
-    quote matches, and a mention with no quote starts and ends at the edge of a word.
-    """
-    if not all(_fits(text, mention) for mention in mentions):
-        for positions in _other_countings(text, mentions[0].quote is not None):
-            moved = [_move(mention, positions) for mention in mentions]
-            if all(_fits(text, mention) for mention in moved):
-                mentions = moved
-                break
-    return [_locate(text, mention) for mention in mentions]
+
+def covered(text: str, fragments: Fragments) -> str:
+    """Empty if any fragment is empty, or outside the text."""
+    if not all(0 <= start < end <= len(text) for start, end in fragments):
+        return ""
+    return " ".join(text[start:end] for start, end in fragments)
+
+
+def extent(text: str, fragments: Fragments) -> tuple[int, int] | None:
+    if not covered(text, fragments).strip():
+        return None
+    start = min(start for start, _ in fragments)
+    whole = text[start : max(end for _, end in fragments)]
+    start += len(whole) - len(whole.lstrip())
+    return start, start + len(whole.strip())
+
+
+def count_cut_words(text: str, fragments: Fragments) -> int:
+    pairs = (text[at - 1 : at + 1] for fragment in fragments for at in fragment)
+    return sum(len(pair) == 2 and pair.isalnum() for pair in pairs)
 
 
 def same_text(found: str, quote: str) -> bool:
     """Tools differ in how they quote white space, and ACE's text keeps its `&amp;`."""
-    return "".join(quote.split()) in (
-        "".join(text.split()) for text in (found, html.unescape(found))
-    )
+    return found == quote or _squeeze(quote) in map(_squeeze, (found, html.unescape(found)))
 
 
-def _covered(text: str, mention: Mention) -> str:
-    if not all(0 <= start < end <= len(text) for start, end in mention.fragments):
-        return ""
-    return " ".join(text[start:end] for start, end in mention.fragments)
-
-
-def _fits(text: str, mention: Mention) -> bool:
-    found = _covered(text, mention)
-    if not found.strip():
+def is_misspelt(text: str, fragments: Fragments, quote: str) -> bool:
+    """Whether the offsets hold whole words, and the quote is nearly those and nothing else."""
+    found = covered(text, fragments).strip()
+    if not found or count_cut_words(text, fragments):
         return False
-    if mention.quote is not None:
-        return same_text(found, mention.quote)
-    edges = (text[at - 1 : at + 1] for fragment in mention.fragments for at in fragment)
-    return found == found.strip() and not any(len(pair) == 2 and pair.isalnum() for pair in edges)
+    likeness = SequenceMatcher(None, found.lower(), quote.strip().lower(), autojunk=False)
+    if likeness.quick_ratio() < _SAME_WORD_RATIO or _squeeze(quote) in _squeeze(text):
+        return False
+    return likeness.ratio() >= _SAME_WORD_RATIO
 
 
-def _other_countings(text: str, quoted: bool) -> Iterator[dict[int, int]]:
-    """Maps from a tool's offsets to ours. It may have counted a byte-order mark, an emoji as two
-    units (JavaScript does), or line ends that were converted afterwards."""
-    units = re.findall(r"\r\n|.", text, re.DOTALL)
-    for bom, emoji, line_end in product((0, 1) if quoted else (0,), (1, 2), (None, 1, 2)):
-        positions, theirs, ours = {bom: 0}, bom, 0
-        for unit in units:
-            if unit.endswith("\n"):
-                theirs += line_end or len(unit)
-            else:
-                theirs += emoji if ord(unit) > 0xFFFF else 1
-            ours += len(unit)
-            positions[theirs] = ours
-        yield positions
-
-
-def _move(mention: Mention, positions: dict[int, int]) -> Mention:
-    fragments = [(positions.get(a, -1), positions.get(b, -1)) for a, b in mention.fragments]
-    return mention._replace(fragments=fragments)
-
-
-def _locate(text: str, mention: Mention) -> Located:
-    found = _covered(text, mention)
-    offsets = ";".join(f"{start}-{end}" for start, end in mention.fragments)
-    if not found.strip():
-        raise EventDetError(
-            f"{mention.place}: {mention.label} at {offsets} covers no word of the text, which has "
-            f"{len(text)} characters. Correct the offsets."
-        )
-    if mention.quote is not None and not same_text(found, mention.quote):
-        raise EventDetError(
-            f"{mention.place}: the text at {offsets} is {found!r:.60}, but the annotation says "
-            f"{mention.quote!r:.60}. Correct the offsets, or restore the text that was annotated."
-        )
-    start = min(start for start, _ in mention.fragments)
-    extent = text[start : max(end for _, end in mention.fragments)]
-    start += len(extent) - len(extent.lstrip())
-    # brat breaks a span at each line end, which leaves only white space between fragments.
-    has_gap = len("".join(extent.split())) > len("".join(found.split()))
-    return Located(Extent(start, start + len(extent.strip()), mention.label), has_gap)
+def _squeeze(text: str) -> str:
+    return "".join(text.split())

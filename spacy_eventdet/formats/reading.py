@@ -6,10 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import EventDetError
-from . import ace_apf, conll, docbin, jsonl, standoff, table, text
+from . import ace_apf, conll, docbin, jsonl, standoff, table, text, webanno
+from .draft import Draft
 from .files import siblings, suffix, walk
 from .items import Item, attempt, stop_at_error
 from .options import ReadOptions
+from .refusals import unknown_layout
+from .resolving import with_entities
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +24,7 @@ READERS: dict[str, Reader] = {
     "csv": table.read,
     "docbin": docbin.read,
     "conll": conll.read,
+    "webanno": webanno.read,
     **dict.fromkeys(["jsonl", *jsonl.LAYOUTS], jsonl.read),
 }
 SUFFIXES = {
@@ -30,7 +34,7 @@ SUFFIXES = {
     **dict.fromkeys([".conll", ".iob", ".iob2", ".bio"], "conll"),
     ".spacy": "docbin",
 }
-# Plain text and tables have no labels, so where labels are wanted these can only be CoNLL.
+# Plain text and tables have no labels, so where labels are wanted these are CoNLL or WebAnno.
 LABELLED_SUFFIXES = {
     **{ending: name for ending, name in SUFFIXES.items() if name not in ("text", "csv")},
     **dict.fromkeys([".txt", ".tsv"], "conll"),
@@ -38,7 +42,16 @@ LABELLED_SUFFIXES = {
 
 
 def read_documents(path: Path, options: ReadOptions) -> Iterator[Item]:
-    """Stream the documents of a file, a folder or standard input ("-")."""
+    """Stream the documents of a file, a folder or standard input ("-").
+
+    Where labels are wanted, annotated ones are drafts, which `read_gold` checks.
+    """
+    for item in _read_files(path, options):
+        is_text = isinstance(item, Draft) and not options.labelled
+        yield attempt(with_entities, item) if is_text else item
+
+
+def _read_files(path: Path, options: ReadOptions) -> Iterator[Item]:
     files = walk(path)
     suffixes = LABELLED_SUFFIXES if options.labelled else SUFFIXES
     rest = files
@@ -51,12 +64,17 @@ def read_documents(path: Path, options: ReadOptions) -> Iterator[Item]:
     unknown = []
     for file in rest:
         if reader := READERS.get(options.format or suffixes.get(suffix(file), "")):
-            yield from reader(file, options)
+            yield from _with_source(reader(file, options), file)
         elif file == path and not options.format:
-            yield from text.read_by_content(file, options)
+            yield from _with_source(text.read_by_content(file, options), file)
         else:
             unknown.append(file)
     if len(unknown) == len(files):
+        if unknown and options.labelled and not options.format:
+            found = (
+                f"it has files like {unknown[0].name}, and none that ends in {' '.join(suffixes)}"
+            )
+            raise unknown_layout(str(path), f"{found} or .ann (for other names, give --format)")
         raise EventDetError(
             f"{path} has no {options.format or ' '.join(suffixes)} files. Check the path, or name "
             "the format that the files are in."
@@ -70,6 +88,13 @@ def read_texts(path: Path, options: ReadOptions | None = None) -> Iterator[str]:
     options = replace(options or ReadOptions(), split_text_files=True)
     documents = stop_at_error(read_documents(Path(path), options))
     return (document.text for document in documents if document.text.strip())
+
+
+def _with_source(items: Iterator[Item], file: Path) -> Iterator[Item]:
+    for item in items:
+        if isinstance(item, Draft):
+            item.source = str(file)
+        yield item
 
 
 def _has_standoff(path: Path, files: list[Path], options: ReadOptions) -> bool:

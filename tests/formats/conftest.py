@@ -4,7 +4,7 @@ import pytest
 import spacy
 
 from spacy_eventdet.data.codec import get_triggers
-from spacy_eventdet.formats import Account, ReadOptions, read_labelled
+from spacy_eventdet.formats import Account, ReadOptions, read_gold, read_labelled
 
 
 @pytest.fixture(scope="session")
@@ -38,6 +38,31 @@ def load(blank, account):
         return list(read_labelled(path, blank, options=ReadOptions(**options), account=account))
 
     return load
+
+
+@pytest.fixture
+def read(account):
+    def read(path, types=None, **options):
+        types = types and frozenset(types.split(","))
+        return read_gold(path, ReadOptions(types=types, **options), account)
+
+    return read
+
+
+@pytest.fixture
+def events(read):
+    """Every event, as (text, type, factuality, arguments), with (role, text) for an argument."""
+
+    def describe(text, event):
+        arguments = event.arguments
+        if arguments is not None:
+            arguments = [(a.role, text[a.start : a.end]) for a in arguments]
+        return text[event.start : event.end], event.label, event.factuality, arguments
+
+    def events(path, **options):
+        return [describe(d.text, event) for d in read(path, **options) for event in d.events]
+
+    return events
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 import spacy
 
 from spacy_eventdet.data.codec import get_entities, has_entities, to_doc
-from spacy_eventdet.formats import ReadOptions, docbin, read_labelled
+from spacy_eventdet.formats import ReadOptions, docbin, read_gold, read_labelled
 from spacy_eventdet.formats.reading import read_documents
 
 NLP = spacy.blank("en")
@@ -20,6 +20,8 @@ RECORD = '{"text": "VEGF grows", "spans": []%s}'
         ({**TEXT, "a.a2": EVENT, "a.a1": ""}, []),
         ({**TEXT, "a.a2": EVENT, "a.a1": "T1\tGene 0 4\tVEGF\n"}, [(0, 4, "Gene")]),
         ({**TEXT, "a.a2": EVENT}, None),
+        ({**TEXT, "a.a2": EVENT + "T1\tGene 0 4\tVEGF\n", "a.a1": ""}, []),
+        ({**TEXT, "a.a2": EVENT + "T1\tGene 0 4\tVEGF\n"}, None),
         ({"a.jsonl": RECORD % ', "entities": []'}, []),
         (
             {"a.jsonl": RECORD % ', "entities": [{"start": 0, "end": 4, "label": "G"}]'},
@@ -32,10 +34,10 @@ RECORD = '{"text": "VEGF grows", "spans": []%s}'
 def test_whether_entities_were_given_is_kept(tmp_path, files, expected, labelled):
     for name, content in files.items():
         (tmp_path / name).write_text(content)
-    options = ReadOptions(labelled=labelled)
-    (document,) = read_documents(tmp_path, options)
+    read = read_gold if labelled else read_documents
+    (document,) = read(tmp_path, ReadOptions())
     docbin.write([to_doc(document, NLP, "events")], tmp_path / "b.spacy")
-    (again,) = read_documents(tmp_path / "b.spacy", options)
+    (again,) = read(tmp_path / "b.spacy", ReadOptions())
     for doc in to_doc(document, NLP), to_doc(again, NLP):
         assert (get_entities(doc) if has_entities(doc) else None) == expected
 

@@ -1,5 +1,7 @@
+import json
+
 import pytest
-from spacy.tokens import DocBin
+from spacy.tokens import DocBin, Span
 
 from spacy_eventdet import EventDetError
 
@@ -48,10 +50,13 @@ def test_emoji_and_line_ends_do_not_shift_offsets(write, gold, text, start):
     ("bad", "message"),
     [
         (span(7, 99), "covers no word"),
-        (span(6, 7), "covers no word"),
+        (span(7, 7), "covers no word"),
         (span(0, 6, text="attacked"), "is 'Rebels', but the annotation says 'attacked'"),
-        (span(-3, 15), "is not a span"),
-        ({"start": 7, "end": 15}, "is not a span"),
+        (span(-3, 15), "offsets -3 and 15"),
+        ({"start": 7, "end": 15}, "has no label"),
+        ("attacked", "is not a span"),
+        (span(7, 15, factuality="negatd"), "'negatd' is unknown"),
+        (span(7, 15, arguments=[{"start": 0, "end": 6}]), "is not an argument"),
     ],
 )
 def test_bad_spans_are_named(write, gold, bad, message):
@@ -105,7 +110,169 @@ def test_every_trigger_that_training_changes_or_drops_is_accounted_for(write, go
     path = write("a.jsonl", [{"text": f"{TEXT} It blew up.", "spans": spans}])
     assert len(gold(path)[0]) == 5
     assert account.remarks == {
-        "triggers not learnt (a second type on one span)": [f"{path}:1 7-15 Raid 'attacked'"],
+        "triggers that are a second type on one span (either is right)": [
+            f"{path}:1 7-15 Raid 'attacked'"
+        ],
         "triggers widened to token edges": [f"{path}:1 20-23 Attack 'dep'"],
         "triggers not learnt (overlapping another)": [f"{path}:1 30-34 Blow 'blew'"],
     }
+
+
+def test_every_bad_annotation_is_listed(write, gold, caplog):
+    path = write("a.jsonl", [{"text": TEXT, "spans": [span(7, end)]} for end in (98, 15, 99)])
+    with pytest.raises(EventDetError, match=r"a\.jsonl:1: .*first of 2 bad.*--skip-bad"):
+        gold(path)
+    assert "a.jsonl:3: Attack at 7-99" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("bad", "skipped"),
+    [
+        (span(7, 99, "Raid"), [(0, 26, "Raid")]),
+        (span(0, 6, "Raid", text="depot"), [(0, 26, "Raid")]),
+        ({"start": 20, "end": 25}, [(20, 25, "")]),
+        ("depot", [(0, 26, "")]),
+        (span(7, 99, "Group"), []),
+    ],
+)
+def test_a_skipped_label_leaves_its_region_unknown(write, read, account, bad, skipped):
+    path = write("a.jsonl", [{"text": TEXT, "spans": [span(7, 15), bad]}])
+    (document,) = read(path, skip_bad=True, types="Attack,Raid")
+    assert [event.trigger for event in document.events] == [(7, 15, "Attack")]
+    assert document.skipped == skipped
+    assert len(account.remarks["bad annotations skipped"]) == 1
+
+
+def test_a_bad_argument_leaves_the_arguments_unknown(write, events):
+    arguments = [{"start": 0, "end": end, "role": "agent"} for end in (6, 99)]
+    path = write("a.jsonl", [{"text": TEXT, "spans": [span(7, 15, arguments=arguments)]}])
+    assert events(path, skip_bad=True) == [("attacked", "Attack", None, None)]
+
+
+def test_a_bad_span_in_a_docbin_can_be_skipped(blank, write, read):
+    doc = blank(TEXT)
+    doc.spans["events"] = [Span(doc, 1, 2, "Attack"), Span(doc, 3, 4), Span(doc, 2, 2, "Raid")]
+    path = write("a.spacy", DocBin(docs=[doc]).to_bytes())
+    with pytest.raises(EventDetError, match="first of 2 bad"):
+        read(path)
+    assert read(path, skip_bad=True)[0].skipped == [(0, 26, "Raid"), (20, 25, "")]
+
+
+@pytest.mark.parametrize(
+    ("quote", "fix"), [("depot", "offsets: that is at character 20"), ("stormed", "quote")]
+)
+def test_a_mismatch_says_which_side_to_correct(write, gold, quote, fix):
+    with pytest.raises(EventDetError, match=f"Correct the {fix}"):
+        gold(write("a.jsonl", [{"text": TEXT, "spans": [span(7, 15, text=quote)]}]))
+
+
+@pytest.mark.parametrize("types", ["Attack", [""], [1], {"Attack": True}])
+def test_complete_for_is_a_list_of_types(write, gold, types):
+    with pytest.raises(EventDetError, match="Write a list of types"):
+        gold(write("a.jsonl", [{"text": TEXT, "spans": [], "complete_for": types}]))
+
+
+def test_a_type_that_is_left_out_is_no_longer_complete(write, read):
+    record = {"text": TEXT, "spans": [span(7, 15)], "complete_for": ["Attack", "Die"]}
+    assert read(write("a.jsonl", [record]), types="Attack")[0].complete_for == {"Attack"}
+
+
+def test_labels_that_differ_in_case_or_unicode_form_are_one(write, read, account):
+    labels = ["Décès", "De\u0301ce\u0300s", "DÉCÈS", "Décès"]
+    path = write("a.jsonl", [{"text": TEXT, "spans": [span(7, 15, label)]} for label in labels])
+    assert [document.events[0].label for document in read(path)] == ["Décès"] * 4
+    assert account.summary()[1].startswith("2 labels respelt")
+    assert [document.events[0].label for document in read(path, types="DÉCÈS")] == ["DÉCÈS"] * 4
+
+
+def test_other_keys_give_the_factuality_or_are_counted(write, events, account):
+    spans = [span(7, 15, negated=True, sense="raid.01"), span(20, 25, sense="depot.01")]
+    path = write("a.jsonl", [{"text": TEXT, "spans": spans, "mentions": [{"start": 0}]}])
+    assert [event[2] for event in events(path)] == ["negated", "actual"]
+    assert account.summary()[1:] == [
+        "2 attributes 'sense' not read",
+        "1 fields or span groups 'mentions' not read",
+    ]
+
+
+@pytest.mark.parametrize(
+    "field", [{"events": [{"trigger": "attacked"}]}, {"gold": [[7, 15, "A"]]}, {"trigger": "depot"}]
+)
+def test_annotations_in_an_unknown_field_are_not_taken_for_none(write, gold, field):
+    path = write("a.jsonl", [{"text": TEXT, "spans": [span(7, 15)]}, {"text": TEXT, **field}])
+    with pytest.raises(EventDetError, match=rf"a\.jsonl:2: no reader.*'{next(iter(field))}'"):
+        gold(path, empty="negative")
+
+
+def test_a_folder_of_unknown_files_is_shown_our_layout(write, gold):
+    with pytest.raises(EventDetError, match=r'files like a\.tml.*"spans"'):
+        gold(write("timebank/a.tml", "<TimeML/>").parent)
+
+
+PAIR = [TEXT, {"entities": [[0, 6, "Group"], [7, 15, "Attack"]]}]
+CALM = ["Calm.", {"entities": []}]
+
+
+@pytest.mark.parametrize(
+    "content", [[PAIR, CALM], json.dumps([PAIR, CALM]), json.dumps([PAIR, CALM], indent=1)]
+)
+def test_spacys_pairs(write, read, content):
+    first, second = read(write("a.json", content), types="Attack")
+    assert (first.events[0].trigger, first.entities) == ((7, 15, "Attack"), [(0, 6, "Group")])
+    assert second.events == []
+
+
+def test_entities_beside_labelled_records_do_not_make_a_record_labelled(write, gold):
+    records = [
+        {"text": TEXT, "spans": [span(7, 15)]},
+        {"text": TEXT, "entities": [span(0, 6, "G")]},
+    ]
+    with pytest.raises(EventDetError, match=r"a\.jsonl:2 is unlabelled"):
+        gold(write("a.jsonl", records), types=frozenset({"Attack"}))
+
+
+DOCCANO = {
+    "id": 1,
+    "text": TEXT,
+    "entities": [
+        {"id": id_, "start_offset": start, "end_offset": end, "label": label}
+        for id_, (start, end, label) in enumerate([(0, 6, "G"), (7, 15, "Attack"), (20, 25, "G")])
+    ],
+    "relations": [
+        {"from_id": 0, "to_id": 1, "type": "agent"},
+        {"from_id": 1, "to_id": 2, "type": "patient"},
+        {"from_id": 0, "to_id": 2, "type": "owns"},
+    ],
+}
+PRODIGY = {
+    "text": TEXT,
+    "spans": [span(0, 6, "G"), span(7, 15), span(16, 19, answer="reject")],
+    "relations": [
+        {"head_span": span(7, 15), "child_span": span(0, 6, "G"), "label": "agent"},
+        {"head_span": span(7, 15), "child_span": span(20, 25, None), "label": "patient"},
+        {"head_span": span(0, 6, "G"), "child_span": span(20, 25, None), "label": "owns"},
+    ],
+    "_view_id": "relations",
+    "answer": "accept",
+}
+
+
+@pytest.mark.parametrize("record", [DOCCANO, PRODIGY])
+def test_relations_of_a_trigger_are_its_arguments(write, events, account, record):
+    path = write("a.jsonl", [record, {"text": "Go", "spans": [span(0, 2)], "relations": []}])
+    assert events(path, types="Attack") == [
+        ("attacked", "Attack", None, [("agent", "Rebels"), ("patient", "depot")]),
+        ("Go", "Attack", None, []),
+    ]
+    assert account.unread["relations that join no trigger"] == 1
+
+
+@pytest.mark.parametrize("record", [DOCCANO, PRODIGY])
+def test_arguments_are_not_taken_for_triggers(write, gold, record):
+    with pytest.raises(EventDetError, match="--types Attack,G"):
+        gold(write("a.jsonl", [record]))
+
+
+def test_prodigy_leaves_out_an_empty_list_of_spans(write, gold):
+    record = {"text": TEXT, "answer": "accept", "_view_id": "ner_manual"}
+    assert gold(write("a.jsonl", [record])) == [[]]

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_eventdet import EventDetError
-from spacy_eventdet.data.codec import get_discontinuous, get_triggers
+from spacy_eventdet.data.codec import get_records, get_triggers
 from spacy_eventdet.formats import brat, read_labelled
 
 TEXT = "Rebels attacked the depot.\nIt blew right up."
@@ -69,7 +69,7 @@ def test_many_empty_files_need_a_decision(corpus, gold, account):
 def test_a_gap_is_kept_apart_but_a_line_end_is_no_gap(corpus, load, account):
     (doc,) = load(corpus("T1\tE 30 34;41 43\tblew up\nT2\tE 20 26;27 29\tdepot. It\n"))
     assert get_triggers(doc) == {(20, 29, "E")}
-    assert get_discontinuous(doc, "events") == {(30, 43, "E")}
+    assert [event.trigger for event in get_records(doc) if event.has_gap] == [(30, 43, "E")]
     assert account.summary()[1] == "1 triggers not learnt (discontinuous)"
 
 
@@ -108,3 +108,44 @@ def test_what_is_written_for_brat_reads_back(blank, parts, label):
         docs = list(read_labelled(Path(folder, "out"), blank))
     expected = row["text"], {(span["start"], span["end"], label)}
     assert [(doc.text, get_triggers(doc)) for doc in docs] == [expected] * 2
+
+
+def test_arguments_and_attributes(corpus, events, account):
+    nested = "T3\tBlast 30 34\tblew\nE2\tBlast:T3 Cause:E1 Cause2:T1 ARG1:T1\nA1\tSpeculation E2\n"
+    other = "A2\tSeverity E2 high\nR1\tCoref Arg1:T1 Arg2:T1\nN1\tReference T1 Wiki:1\tRebels\n"
+    folder = corpus(nested + GROUP + ATTACK + EVENT + other, f"{ATTACK}E1\tAttack:T2\n")
+    causes = [("ARG1", "Rebels"), ("Cause", "Rebels"), ("Cause", "attacked")]
+    assert events(folder) == [
+        ("attacked", "Attack", "actual", [("Agent", "Rebels")]),
+        ("blew", "Blast", "possible", causes),
+        ("attacked", "Attack", "actual", []),
+    ]
+    assert +account.unread == {"normalisations": 1, "relations": 1, "attributes 'Severity'": 1}
+    assert events(folder / "1.ann") == [("attacked", "Attack", "actual", [])]
+
+
+def test_layers_that_a_corpus_never_marks_are_unknown(corpus, events):
+    assert events(corpus(f"{ATTACK}E1\tAttack:T2\n")) == [("attacked", "Attack", None, None)]
+
+
+def test_relations_are_arguments_where_there_are_no_events(corpus, events):
+    folder = corpus(f"{GROUP}{ATTACK}R1\tAgent Arg1:T2 Arg2:T1\t\nA1\tPolarity T2 Negative\n")
+    assert events(folder, types="Attack") == [
+        ("attacked", "Attack", "negated", [("Agent", "Rebels")])
+    ]
+
+
+def test_an_entity_in_an_a2_file_can_be_an_argument(write, events, tmp_path):
+    write("a.txt", TEXT)
+    write("a.a2", GROUP + ATTACK + EVENT)
+    assert events(tmp_path) == [("attacked", "Attack", None, [("Agent", "Rebels")])]
+
+
+@pytest.mark.parametrize(
+    ("line", "label"),
+    [("E2\tRaid:T9", "Raid"), ("T3\tRaid 9 4\tx\nE2\tRaid:T3", "Raid"), ("oops", "")],
+)
+def test_a_bad_line_can_be_skipped(corpus, read, line, label):
+    (document,) = read(corpus(GROUP + ATTACK + EVENT + line), skip_bad=True)
+    assert [event.label for event in document.events] == ["Attack"]
+    assert document.skipped == [(0, len(TEXT), label)]

@@ -3,22 +3,24 @@ import json
 import pytest
 
 from spacy_eventdet import EventDetError
+from spacy_eventdet.formats import read_texts
 from spacy_eventdet.formats.ace_types import ACE_TYPES
 
 SENTENCE = "Troops didn't open fire."
 TOKENS = ["Troops", "did", "n't", "open", "fire", "."]
 EVENT = {"event_type": "Conflict:Attack", "trigger": {"text": "open fire", "start": 3, "end": 5}}
+EVENT["arguments"] = [{"role": "Attacker", "entity_id": "N1"}]
 ONEIE = {
     "doc_id": "D",
     "sentence": SENTENCE,
     "tokens": TOKENS,
     "event_mentions": [EVENT],
-    "entity_mentions": [{"start": 0, "end": 1, "entity_type": "PER"}],
+    "entity_mentions": [{"id": "N1", "start": 0, "end": 1, "entity_type": "PER"}],
 }
 ACE_JSON = {
     "sentence": SENTENCE,
     "words": TOKENS,
-    "golden-event-mentions": [EVENT],
+    "golden-event-mentions": [EVENT | {"arguments": [{"role": "Attacker", "start": 0, "end": 1}]}],
     "golden-entity-mentions": [{"entity-type": "PER", "head": {"start": 0, "end": 1}}],
 }
 DYGIE = {
@@ -42,6 +44,9 @@ APF = """<?xml version="1.0"?>
 </entity_mention></entity>
 <event TYPE="Conflict" SUBTYPE="ATTACK"><event_mention ID="V1">
   <anchor><charseq START="31" END="39">open fire</charseq></anchor>
+  <event_mention_argument REFID="N1" ROLE="Attacker">
+    <extent><charseq START="17" END="22">Troops</charseq></extent>
+  </event_mention_argument>
 </event_mention></event>
 </document></source_file>"""
 
@@ -65,6 +70,7 @@ def test_ace_layouts_agree(write, load, name, content):
     (doc,) = load(write(name, content))
     assert [(e.trigger.text, e.type) for e in doc._.events] == [("open fire", "Conflict:Attack")]
     assert [(ent.text, ent.label_) for ent in doc.ents] == [("Troops", "PER")]
+    assert [(a.role, a.span.text) for a in doc._.events[0].arguments] == [("Attacker", "Troops")]
 
 
 def test_a_sentence_is_kept_as_it_was_written(write, load):
@@ -81,7 +87,7 @@ def test_maven_and_its_unlabelled_test_file(write, gold):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"tokens": ["Then", *TOKENS]}, 'tokens 3-5 are "n\'t open"'),
+        ({"tokens": ["Then", *TOKENS]}, 'the text at tokens 3-5 is "n\'t open"'),
         ({"tokens": TOKENS[:2]}, ".*covers none of the 2 tokens"),
         ({"event_mentions": [{}]}, "not a valid oneie record .no 'trigger' field"),
     ],
@@ -134,7 +140,7 @@ def test_conll_tag_schemes(write, gold, name, tags):
 
 def test_conll_with_two_tag_columns_needs_types(write, load):
     path = write("a.conll", "1\tTroops\tO\tB-PER\n2\tfired\tB-Attack\tO\n")
-    with pytest.raises(EventDetError, match="2 columns hold BIO tags"):
+    with pytest.raises(EventDetError, match=r"2 layers .*--types Attack,PER"):
         load(path)
     (doc,) = load(path, types=frozenset({"Attack"}))
     assert (doc.spans["events"][0].text, doc.ents[0].text) == ("fired", "Troops")
@@ -143,3 +149,73 @@ def test_conll_with_two_tag_columns_needs_types(write, load):
 def test_conll_line_without_a_tag(write, load):
     with pytest.raises(EventDetError, match=r"a\.conll:2: 'fired'"):
         load(write("a.conll", "Troops O\nfired\n"))
+
+
+@pytest.mark.parametrize(
+    ("attributes", "factuality"),
+    [
+        ("", None),
+        ('MODALITY="Asserted" POLARITY="Positive" GENERICITY="Specific" TENSE="Past"', "actual"),
+        ('MODALITY="Asserted" POLARITY="Positive" TENSE="Future"', "planned"),
+        ('MODALITY="Asserted" GENERICITY="Generic"', "possible"),
+        ('MODALITY="Other" POLARITY="Negative"', "negated"),
+        ('MODALITY="Asserted" POLARITY="Unknown"', None),
+    ],
+)
+def test_aces_attributes_give_the_factuality(write, events, attributes, factuality):
+    write("D.sgm", SGM)
+    path = write("D.apf.xml", APF.replace('"ATTACK"', f'"ATTACK" {attributes}'))
+    assert events(path)[0][2] == factuality
+
+
+@pytest.mark.parametrize("word", ["anti-war", "antiwar"])
+def test_a_trigger_inside_a_token(write, events, word):
+    event = {"event_type": "Attack", "trigger": {"text": "war", "start": 1, "end": 2}}
+    path = write("a.jsonl", [{"words": ["An", word, "rally"], "golden-event-mentions": [event]}])
+    assert events(path) == [("war", "Attack", None, None)]
+
+
+def test_conll_tags_with_no_prefix(write, gold, account):
+    path = write(
+        "a.tsv", "token\ttag\nIt\tO\nblew\tBlast\nup\tBlast\nburnt\tFire\n \tO\n#1\tFire\n"
+    )
+    assert gold(path) == [[("blew up", "Blast"), ("burnt #1", "Fire")]]
+    assert account.summary()[1] == "2 runs of a tag with no B- or I-, read as one span"
+
+
+@pytest.mark.parametrize("line", ["left 0", "New York", "left B-A O"])
+def test_a_doubtful_conll_line_costs_only_its_sentence(write, gold, line):
+    path = write("a.conll", f"They O\n{line}\n\nGo B-A\non O\n")
+    with pytest.raises(EventDetError, match=r"a\.conll:2: "):
+        gold(path)
+    assert gold(path, skip_bad=True) == [[("Go", "A")]]
+
+
+@pytest.mark.parametrize(
+    "content", ["Police arrested him.\n", "It\tPRP\nsank\tVBD\n", "text,label\n"]
+)
+def test_other_text_is_not_taken_for_conll(write, gold, content):
+    with pytest.raises(EventDetError, match=r"no reader knows this layout.*\"spans\""):
+        gold(write("a.txt", content))
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        {"ner_tags": ["O", "O", "O", "B-A", "I-A", "O"]},
+        {"ner_tags": [0, 0, 0, 1, 2, 0], "pos_tags": [1, 2, 3, 4, 5, 6], "chunk_tags": [1] * 6},
+        {"labels": ["O", "O", "O", "A", "A", "O"], "text": SENTENCE, "tags": ["war"]},
+    ],
+)
+def test_lists_of_tokens_and_tags(write, gold, tags):
+    path = write("a.jsonl", [{"id": "7", "tokens": TOKENS, **tags}])
+    assert gold(path, tag_names=("O", "B-A", "I-A")) == [[("open fire", "A")]]
+
+
+def test_tags_have_to_match_their_tokens(write, gold):
+    with pytest.raises(EventDetError, match="'tags' has 2 tags for 6 tokens"):
+        gold(write("a.jsonl", [{"tokens": TOKENS, "tags": ["O", "B-A"]}]))
+
+
+def test_a_list_of_tokens_is_text_to_read(write):
+    assert list(read_texts(write("a.jsonl", [{"tokens": ["Go", "!"], "tags": [3, 0]}]))) == ["Go !"]
