@@ -102,7 +102,14 @@ def _detect(
         except EventDetError as error:
             results[index] = error.with_traceback(None)
     spans_key = get_detector(nlp).spans_key
-    for doc, (index, document) in nlp.pipe(accepted, as_tuples=True):
+    try:
+        finished = list(nlp.pipe(accepted, as_tuples=True))
+    except ValueError as error:
+        # A component has refused a document, and only a batch of one shows which.
+        if len(batch) > 1:
+            return [result for item in batch for result in _detect(nlp, [item], to_rows)]
+        return [EventDetError(f"{accepted[0][1][1].place}: {error}")]
+    for doc, (index, document) in finished:
         results[index] = to_rows(_record(document, doc, spans_key), doc)
     return [results[index] for index in range(len(batch))]
 

@@ -41,7 +41,7 @@ def spark():
 def events(nlp, text):
     return [
         (label, span.text, span.start_char, span.end_char, score)
-        for span, label, score in nlp(text or "")._.events
+        for span, label, score, *_ in nlp(text or "")._.events
     ]
 
 

@@ -3,21 +3,24 @@
 import sys
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from ..data.document import Document
 from ..errors import EventDetError
-from ..formats.files import STDIN, walk
+from ..formats.files import STDIN, escape_undecoded, find_files, name_of
 from ..formats.items import Item
 from ..formats.journal import Journal
 from ..formats.options import InputFormat, ReadOptions
 from ..formats.reading import read_documents
 from ..records import batch_items
 from . import options as shared
-from .outputs import FORMATS, OutputFormat, Write, choose_format, is_stream, write_to_stream
+from . import outputs, terminal
+from .outputs import OutputFormat, Write, is_stream, is_terminal
 from .progress import Progress
 from .workers import Job, run_batches
 
@@ -25,12 +28,17 @@ from .workers import Job, run_batches
 def detect(
     inputs: Annotated[
         list[Path] | None,
-        Argument(help="Text, JSONL, CSV or DocBin files, or folders. [default: standard input]"),
+        Argument(help="Text, JSONL, CSV, Parquet or DocBin files, or folders. [default: stdin]"),
     ] = None,
     model: Annotated[str, Option("--model", "-m", help=shared.MODEL_HELP)] = "general",
     output: Annotated[
         Path,
-        Option("--output", "-o", help="A .jsonl, .csv, .html or .spacy file.", show_default=False),
+        Option(
+            "--output",
+            "-o",
+            help="A .jsonl, .csv, .parquet, .html or .spacy file.",
+            show_default=False,
+        ),
     ] = STDIN,
     format_: Annotated[
         OutputFormat | None, Option("--format", help="The output's format. [default: by suffix]")
@@ -58,53 +66,69 @@ def detect(
     resume: Annotated[
         bool, Option("--resume", help="Take up an unfinished run to the same --output.")
     ] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace an --output that was edited, or is another file.")
+    ] = False,
     n_process: Annotated[int, Option(min=1, help="The number of processes.")] = 1,
 ) -> None:
-    """Find the events in documents. Prints JSONL, one line a document, in input order."""
+    """Find the events in documents. Prints a table on a terminal, and JSONL into a pipe."""
     if not inputs and sys.stdin.isatty():
         raise EventDetError("There is no input. Name files or folders, or pipe text in.")
     if resume and is_stream(output):
         raise EventDetError("--resume needs a file to take up. Give --output.")
     inputs = inputs or [STDIN]
-    files = [file for path in inputs for file in walk(path)]
-    shared.check_not_input(output, files)
-    output_format = choose_format(output, format_)
-    to_rows, export = FORMATS[output_format]
+    files = [file for path in inputs for file in find_files(path)[0]]
+    output_format = outputs.choose_format(output, format_)
+    outputs.check_apart(output, files if input_format else inputs, files)
+    options = ReadOptions(
+        format=input_format, encoding=encoding, text_field=text_field, id_field=id_field
+    )
+    to_rows, export = outputs.FORMATS[output_format]
+    if output_format == "parquet":
+        export = outputs.parquet_export(inputs, files, options)
+    as_table = format_ is None and is_terminal(output)
     wanted = shared.parse_types(types)
     settings = {
         "threshold": threshold,
         "types": sorted(wanted) if wanted else None,
         "other_events": other or None,
     }
-    job = Job(model, settings, to_rows, only_events)
+    job = Job(model, settings, terminal.to_rows if as_table else to_rows, only_events)
 
     # Lines printed to the same terminal would tear the bar.
-    show = sys.stderr.isatty() and not (is_stream(output) and sys.stdout.isatty())
-    progress = Progress(files, show=show)
-    options = ReadOptions(
-        format=input_format,
-        encoding=encoding,
-        text_field=text_field,
-        id_field=id_field,
-        on_open=progress.on_open,
-    )
-    items = chain.from_iterable(read_documents(path, options) for path in inputs)
+    progress = Progress(files, show=sys.stderr.isatty() and not is_terminal(output))
+    items = _read(inputs, replace(options, on_open=progress.on_open))
     with progress.bar:
         if is_stream(output):
-            with write_to_stream(output, export) as write:
+            stream = terminal.write_table() if as_table else outputs.write_to_stream(output, export)
+            with stream as write:
                 skipped = _run(job, items, write, progress, n_process, skip_bad)
         else:
-            run = {"model": model, "format": output_format, "only_events": only_events, **settings}
-            journal = Journal(output.resolve(), run, resume=resume)
-            journal.skip_done(items)
-            progress.advance(journal.state.items)
-            _run(job, items, journal.append, progress, n_process, skip_bad)
-            journal.finish(export)
+            run = {"model": job.model_checksum(), "format": output_format, **settings}
+            journal = Journal(
+                outputs.resolve(output), run | {"only_events": only_events}, overwrite=overwrite
+            )
+            with journal.claim():
+                if resume:
+                    journal.resume()
+                journal.skip_done(items)
+                progress.advance(journal.state.items)
+                _run(job, items, journal.append, progress, n_process, skip_bad)
+                journal.finish(export)
             skipped = journal.state.skipped
     if not is_stream(output):
-        print(f"Wrote {output}. Documents read: {progress.documents - skipped:,}", file=sys.stderr)
+        read = progress.documents - skipped
+        print(f"Wrote {name_of(output)}. Documents read: {read:,}", file=sys.stderr)
     if skipped:
         print(f"Bad records skipped: {skipped:,}", file=sys.stderr)
+
+
+def _read(inputs: list[Path], options: ReadOptions) -> Iterator[Item]:
+    for path in inputs:
+        for item in read_documents(path, options):
+            if isinstance(item, Document) and isinstance(item.id, str):
+                item.id = escape_undecoded(item.id)  # it may be a file's name
+            yield item
 
 
 def _run(
@@ -127,9 +151,10 @@ def _run(
             if count:
                 write(batch[:count], lines, len(errors) if skip_bad else 0)
             for error in errors:
+                message = terminal.harmless(escape_undecoded(str(error)))
                 if not skip_bad:
-                    raise EventDetError(f"{error} To pass over bad records, give --skip-bad.")
-                progress.bar.write(f"Skipped {error}", file=sys.stderr)
+                    raise EventDetError(f"{message} To pass over bad records, give --skip-bad.")
+                progress.bar.write(f"Skipped {message}", file=sys.stderr)
             skipped += len(errors)
             progress.advance(count)
     return skipped

@@ -13,14 +13,17 @@ from functools import cached_property
 from typing import Any
 
 from spacy.language import Language
+from spacy.util import load_config
 from threadpoolctl import threadpool_limits
 
 from ..data.document import Record
 from ..errors import EventDetError
 from ..formats import jsonl
+from ..formats.files import checksum, walk
 from ..formats.items import Item
-from ..loading import load_pipeline
+from ..loading import _config_path, load_pipeline
 from ..records import ToRows, detect_records, prepare
+from ..shipped import FOLDER, shipped_models
 
 Result = bytes | EventDetError  # a document's rows as JSON lines, or why it has none
 
@@ -41,6 +44,17 @@ class Job:
         if multiprocessing.parent_process():
             threadpool_limits(1)  # only now are the model's libraries loaded
         return nlp
+
+    def model_checksum(self) -> int:
+        """Of the files that loading reads. It changes with retraining, and not with a move."""
+        if self.model in shipped_models():
+            shared = [path for path in FOLDER.glob("*") if path.name not in shipped_models()]
+            parts = [FOLDER / self.model, *sorted(shared)]
+        else:
+            config = _config_path(self.model)
+            names = ["tokenizer", "vocab", *load_config(config)["nlp"]["pipeline"]]
+            parts = [config, *(config.parent / name for name in names)]
+        return checksum(file for part in parts if part.exists() for file in walk(part))
 
     def run(self, batch: list[Item]) -> list[Result]:
         results = detect_records(self.nlp, batch, self._rows)

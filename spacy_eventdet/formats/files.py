@@ -3,20 +3,30 @@
 import gzip
 import io
 import json
+import os
+import re
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO, TypeVar
 
 from ..data.limits import MAX_LENGTH, check_length
 from ..errors import EventDetError
 from .options import ReadOptions
 
 STDIN = Path("-")
+
+T = TypeVar("T")
+
+_CONTROL = re.compile("[\0-\x08]")
+
+
+class UnreadableFile(EventDetError):
+    """A file from which no record has been or can be read."""
 
 
 def suffix(path: Path) -> str:
@@ -35,17 +45,76 @@ def is_gzipped(path: Path) -> bool:
 
 
 def name_of(path: Path) -> str:
-    return "stdin" if path == STDIN else str(path)
+    return "stdin" if path == STDIN else escape_undecoded(str(path))
+
+
+def escape_undecoded(name: str) -> str:
+    """A file's name may have bytes that are not UTF-8, which no output can hold."""
+    return name.encode(errors="backslashreplace").decode()
 
 
 def walk(path: Path) -> list[Path]:
     """The file itself, or the visible files under a folder, in order."""
-    if path.is_dir():
-        children = sorted(child for child in path.iterdir() if not child.name.startswith("."))
-        return [file for child in children for file in walk(child)]
-    if path != STDIN and not path.exists():
-        raise EventDetError(f"{path}: no such file or folder. Check the path.")
-    return [path]
+    files, errors = find_files(path)
+    if errors:
+        raise errors[0]
+    return files
+
+
+def find_files(path: Path) -> tuple[list[Path], list[EventDetError]]:
+    """What `walk` gives, and an error for each link or folder that cannot be followed."""
+    if path != STDIN and not os.path.lexists(path):
+        raise EventDetError(f"{name_of(path)}: no such file or folder. Check the path.")
+    files, errors = [], []
+
+    def visit(path: Path, above: list[Path]) -> None:
+        if path != STDIN and not os.path.exists(path):
+            errors.append(EventDetError(f"{name_of(path)} is a broken link. Mend or remove it."))
+        elif not path.is_dir():
+            files.append(path)
+        elif any(map(path.samefile, above)):
+            errors.append(EventDetError(f"{name_of(path)} links to its own folder. Remove it."))
+        else:
+            try:
+                for child in sorted(c for c in path.iterdir() if not c.name.startswith(".")):
+                    visit(child, [*above, path])
+            except OSError as error:
+                errors.append(_cannot_open(path, error))
+
+    visit(path, [])
+    return files, errors
+
+
+def or_unreadable(items: Iterable[T]) -> Iterator[T | EventDetError]:
+    """A file's items or, if it has none to lose, its error: a caller may go on to the next file."""
+    try:
+        yield from items
+    except UnreadableFile as error:
+        yield error
+
+
+def checksum(paths: Iterable[Path]) -> int:
+    """Of the files' contents, end to end."""
+    value = 0
+    for path in paths:
+        with path.open("rb") as file:
+            while block := file.read(2**20):
+                value = zlib.crc32(block, value)
+    return value
+
+
+def open_bytes(path: Path, options: ReadOptions) -> BinaryIO:
+    try:
+        file = sys.stdin.buffer if path == STDIN else path.open("rb")
+    except OSError as error:
+        raise _cannot_open(path, error) from error
+    if options.on_open:
+        options.on_open(path, file)
+    return file
+
+
+def _cannot_open(path: Path, error: OSError) -> UnreadableFile:
+    return UnreadableFile(f"{name_of(path)} cannot be opened: {error.strerror}.")
 
 
 @contextmanager
@@ -54,18 +123,34 @@ def open_text(path: Path, options: ReadOptions, newline: str | None = None) -> I
 
     Undecodable bytes are let through, for `check_decoded` to blame on the record that has them.
     """
-    with sys.stdin.buffer if path == STDIN else path.open("rb") as raw:
-        if options.on_open:
-            options.on_open(path, raw)
+    with open_bytes(path, options) as raw:
         try:
             data: Any = gzip.GzipFile(fileobj=raw) if is_gzipped(path) else raw
-            encoding = options.encoding or json.detect_encoding(data.peek(4))
+            start = data.peek(4)
+            encoding = options.encoding or json.detect_encoding(start)
+            if _is_binary(start, encoding):
+                raise not_text(name_of(path))
             with io.TextIOWrapper(data, encoding, "surrogateescape", newline) as file:
                 yield file
         except (UnicodeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise EventDetError(
                 f"{name_of(path)} is damaged, cut short or not text ({error}). Save it again."
             ) from error
+
+
+def _is_binary(start: bytes, encoding: str) -> bool:
+    """Text in a code page has no control bytes, and text with stray ones is otherwise UTF-8."""
+    if b"\0" in "a".encode(encoding):  # UTF-16 or UTF-32
+        return False
+    text = start.decode(errors="replace")[:-1]  # the last character may be cut
+    return text.startswith("%PDF-") or ("\ufffd" in text and bool(_CONTROL.search(text)))
+
+
+def not_text(name: str) -> UnreadableFile:
+    return UnreadableFile(
+        f"{name} is not plain text. Save an Excel workbook or a document as CSV or text, and "
+        "unpack a compressed file that is not named .gz. Name a Parquet file .parquet."
+    )
 
 
 def check_decoded(text: str, place: str) -> str:
@@ -90,7 +175,7 @@ def read_rest(file: TextIO, place: str, start: str = "") -> str:
 def read_verbatim(path: Path, options: ReadOptions) -> str:
     """A text that offsets point into, so its line ends stay as they are."""
     with open_text(path, options, newline="") as file:
-        return read_rest(file, str(path))
+        return read_rest(file, name_of(path))
 
 
 def numbered_lines(path: Path, options: ReadOptions) -> Iterator[tuple[str, str]]:

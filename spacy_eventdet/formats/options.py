@@ -12,6 +12,7 @@ InputFormat = Literal[
     "lines",
     "csv",
     "jsonl",
+    "parquet",
     "docbin",
     "brat",
     "conll",

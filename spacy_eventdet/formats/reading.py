@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import EventDetError
-from . import ace_apf, conll, docbin, jsonl, standoff, table, text
-from .files import siblings, suffix, walk
+from . import ace_apf, conll, docbin, jsonl, parquet, standoff, table, text
+from .files import find_files, or_unreadable, siblings, suffix
 from .items import Item, attempt, stop_at_error
 from .options import ReadOptions
 
@@ -19,6 +19,7 @@ READERS: dict[str, Reader] = {
     "text": text.read,
     "lines": text.read_lines,
     "csv": table.read,
+    "parquet": parquet.read,
     "docbin": docbin.read,
     "conll": conll.read,
     **dict.fromkeys(["jsonl", *jsonl.LAYOUTS], jsonl.read),
@@ -28,6 +29,7 @@ SUFFIXES = {
     **dict.fromkeys([".csv", ".tsv"], "csv"),
     **dict.fromkeys([".jsonl", ".ndjson", ".json", ".jsonlines"], "jsonl"),
     **dict.fromkeys([".conll", ".iob", ".iob2", ".bio"], "conll"),
+    ".parquet": "parquet",
     ".spacy": "docbin",
 }
 # Plain text and tables have no labels, so where labels are wanted these can only be CoNLL.
@@ -39,7 +41,8 @@ LABELLED_SUFFIXES = {
 
 def read_documents(path: Path, options: ReadOptions) -> Iterator[Item]:
     """Stream the documents of a file, a folder or standard input ("-")."""
-    files = walk(path)
+    files, unreadable = find_files(path)
+    yield from unreadable
     suffixes = LABELLED_SUFFIXES if options.labelled else SUFFIXES
     rest = files
     if options.format in (None, "ace-apf") and (annotations := ace_apf.select(files)):
@@ -51,12 +54,12 @@ def read_documents(path: Path, options: ReadOptions) -> Iterator[Item]:
     unknown = []
     for file in rest:
         if reader := READERS.get(options.format or suffixes.get(suffix(file), "")):
-            yield from reader(file, options)
+            yield from or_unreadable(reader(file, options))
         elif file == path and not options.format:
-            yield from text.read_by_content(file, options)
+            yield from or_unreadable(text.read_by_content(file, options))
         else:
             unknown.append(file)
-    if len(unknown) == len(files):
+    if len(unknown) == len(files) and not unreadable:
         raise EventDetError(
             f"{path} has no {options.format or ' '.join(suffixes)} files. Check the path, or name "
             "the format that the files are in."

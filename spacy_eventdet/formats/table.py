@@ -1,31 +1,24 @@
-"""CSV and TSV. In: one row a document. Out: one row an event."""
+"""Reading CSV and TSV: one row a document."""
 
 import csv
-import json
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
-from spacy.tokens import Doc
-
-from ..data.codec import get_fields
-from ..data.document import Document, Record, with_fields
+from ..data.document import Document
 from ..data.limits import MAX_LENGTH
 from ..errors import EventDetError
-from .fields import find_field, from_fields, no_such_field
-from .files import check_decoded, name_of, open_text
+from . import tsv
+from .fields import distinct_names, find_field, from_fields, no_such_field
+from .files import check_decoded, name_of, open_text, suffix
 from .items import Item, attempt
 from .options import ReadOptions
-from .sentences import Sentences
-
-COLUMNS = ("id", "type", "trigger", "start", "end", "score", "sentence")
 
 _MAX_TITLE_LINES = 20
+# With one column, spreadsheets in many countries leave commas unquoted.
 _NO_DELIMITER = "\x1f"
-_FORMULA = re.compile(r"(?![+-]?\d+([.,]\d+)?\Z)(\s*[=+\-@]|[\t\r])")
+_DELIMITERS = (_NO_DELIMITER, ",", ";", "\t", "|")
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Item]:
@@ -35,55 +28,72 @@ def read(path: Path, options: ReadOptions) -> Iterator[Item]:
         head = list(islice(file, _MAX_TITLE_LINES))
         if not "".join(head).strip():
             return
-        header_line, delimiter, header = _find_header(head, name, options)
-        lines = chain(head[header_line:], file)
-        padded = f"{delimiter} " in head[header_line - 1]
-        rows = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=padded)
-        while True:
-            place = f"{name}:{header_line + rows.line_num + 1}"
-            try:
-                cells = next(rows)
-            except StopIteration:
-                return
-            except csv.Error as error:
-                # A stray quote takes in the rows after it, so they cannot be skipped one by one.
-                raise EventDetError(
-                    f"{place}: not valid CSV ({error}). Put the cell in quotes, and double each "
-                    "quote inside it."
-                ) from None
-            if "".join(cells).strip():
-                yield attempt(_document, header, cells, place, options)
+        number, delimiter = _find_header(head, name, options)
+        header_line = check_decoded(head[number - 1], f"{name}:{number}")
+        header = distinct_names(_split(header_line, delimiter))
+        lines, padded = chain(head[number:], file), f"{delimiter} " in header_line
+        if delimiter == "\t" or (delimiter == _NO_DELIMITER and suffix(path) == ".tsv"):
+            rows = tsv.split_rows(lines, delimiter, len(header), padded)
+        else:
+            rows = _split_rows(lines, delimiter, padded)
+        try:
+            for cells, n_lines in rows:
+                if "".join(cells).strip():
+                    yield attempt(_document, header, cells, f"{name}:{number + 1}", options)
+                number += n_lines
+        except csv.Error as error:
+            # A stray quote takes in the rows after it, so they cannot be skipped one by one.
+            raise EventDetError(
+                f"{name}:{number + 1}: not valid CSV ({error}). Put the cell in quotes, and double "
+                "each quote inside it."
+            ) from None
 
 
-def _find_header(head: list[str], name: str, options: ReadOptions) -> tuple[int, str, list[str]]:
-    """The first line that names the text field, its delimiter and its names."""
-    for number, line in enumerate(head, 1):
-        # With one column, spreadsheets in many countries leave commas unquoted.
-        for delimiter in (_NO_DELIMITER, ",", ";", "\t", "|"):
-            cells = _split(line, delimiter)
-            # Titles fill fewer cells than the header. Under a full row, "text" is only a value.
-            if find_field(cells, options.text_field) and all(
-                sum(map(bool, _split(title, delimiter))) < sum(map(bool, cells))
-                for title in head[: number - 1]
-            ):
-                check_decoded(line, f"{name}:{number}")
-                return number, delimiter, _distinct(cells)
+def _split_rows(
+    lines: Iterator[str], delimiter: str, padded: bool
+) -> Iterator[tuple[list[str], int]]:
+    """Each row's cells, and the number of lines that it takes."""
+    rows, done = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=padded), 0
+    for cells in rows:
+        yield cells, rows.line_num - done
+        done = rows.line_num
+
+
+def _find_header(head: list[str], name: str, options: ReadOptions) -> tuple[int, str]:
+    """The number and delimiter of a line that names the text field, with only titles above it."""
+    naming = [
+        (number, delimiter)
+        for number, line in enumerate(head, 1)
+        for delimiter in _DELIMITERS
+        if find_field(_split(line, delimiter), options.text_field)
+    ]
+    if headers := [(n, delimiter) for n, delimiter in naming if _is_header(head[:n], delimiter)]:
+        # A title may have the word too, but with a space before it.
+        return min(headers, key=lambda at: at[1] + " " in head[at[0] - 1])
     first = next(line for line in head if line.strip())
     names = re.split("[,;\t|]", check_decoded(first, name).strip())
-    raise no_such_field(name, options.text_field, names, "--text-field")
+    advice = "Name the right one with --text-field."
+    if naming:
+        advice += f" If line {naming[0][0]} is the header, delete the lines above it."
+    raise no_such_field(name, options.text_field, names, "--text-field", advice)
+
+
+def _is_header(lines: list[str], delimiter: str) -> bool:
+    """Whether the last line is one. Under a header, "text" is only a value."""
+    *titles, line = lines
+    cells = _split(line, delimiter)
+    if find_field(cells, "id"):
+        return True
+    if delimiter == _NO_DELIMITER:
+        return all(" " in title or not title.strip() for title in titles)
+    if f"{delimiter} " not in line:
+        titles = [title.replace(f"{delimiter} ", " ") for title in titles]  # mere punctuation
+    return all(sum(map(bool, _split(t, delimiter))) < sum(map(bool, cells)) for t in titles)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
     cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]
-
-
-def _distinct(names: list[str]) -> list[str]:
-    counts = Counter(names)
-    return [
-        name if name and counts[name] == 1 else f"{name or 'column'}_{number}"
-        for number, name in enumerate(names, 1)
-    ]
 
 
 def _document(header: list[str], cells: list[str], place: str, options: ReadOptions) -> Document:
@@ -97,36 +107,3 @@ def _document(header: list[str], cells: list[str], place: str, options: ReadOpti
             "quotes round any cell that holds the delimiter or a line break."
         )
     return from_fields(record, place, options)
-
-
-def to_rows(record: Record, doc: Doc) -> list[Record]:
-    if not record["spans"]:
-        return []
-    sentences = Sentences(doc, record["text"])
-    fields = get_fields(doc)
-    id_ = fields.pop("id")
-    rows = []
-    for span in record["spans"]:
-        start, end = span["start"], span["end"]
-        before, trigger, after = sentences.around(start, end)
-        sentence = " ".join(f"{before}{trigger}{after}".split())
-        values = (id_, span["label"], trigger, start, end, span["score"], sentence)
-        rows.append(with_fields(dict(zip(COLUMNS, values, strict=True)), fields))
-    return rows
-
-
-def export(rows: Iterable[Record], path: Path) -> None:
-    """`rows` is read twice, since a field may first appear in the last document."""
-    columns = list(dict.fromkeys(chain(COLUMNS, chain.from_iterable(rows))))
-    # Excel needs the byte-order mark to read UTF-8.
-    with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_cell, columns))
-        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, dict | list):
-        return json.dumps(value, ensure_ascii=False)
-    # A leading apostrophe stops a spreadsheet from running the text as a formula.
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import TextIO
 
 from ..data.document import Document
-from ..errors import EventDetError
 from . import conll, jsonl
-from .files import STDIN, check_decoded, name_of, open_text, read_rest
+from .files import STDIN, check_decoded, name_of, not_text, open_text, read_rest
 from .items import Item, attempt
 from .options import ReadOptions
 
@@ -54,7 +53,7 @@ def _read(file: TextIO, start: str, name: str, options: ReadOptions) -> Iterator
 
 def _document(text: str, place: str) -> Document:
     if "\0" in text:
-        raise EventDetError(f"{place} is not plain text. Save it as text, CSV or JSONL.")
+        raise not_text(place)
     return Document(check_decoded(text, place), place)
 
 

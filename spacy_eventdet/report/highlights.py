@@ -1,33 +1,28 @@
 """Documents with their events highlighted by displaCy."""
 
 import zlib
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cache
 from html import escape
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from spacy.displacy.render import EntityRenderer
 from spacy.tokens import Doc
 
 from ..data.document import Record
-from .pages import write_page
+from ..formats.rows import details
+from .pages import Html, render_fragment, write_page
 
-# displaCy escapes the text, but not the label.
-_MARK = '<mark style="--hue: {hue}" title="score {score}">{text}<small>{label}</small></mark>'
+# displaCy escapes the text, and nothing else.
+_MARK = '<mark style="--hue: {hue}" title="{title}">{text}{label}</mark>'
 
 
 def to_rows(record: Record, doc: Doc) -> list[Record]:
-    spans = [
-        {
-            **span,
-            "label": escape(span["label"]),
-            "params": {"hue": _hue(span["label"]), "score": span["score"]},
-        }
-        for span in record["spans"]
-    ]
-    markup = _renderer().render_ents(record["text"], spans, title=None)
-    return [{"id": record["id"], "markup": markup, "types": [s["label"] for s in record["spans"]]}]
+    types = [span["label"] for span in record["spans"]]
+    return [{"id": record["id"], "markup": _markup(record), "types": types}]
 
 
 def export(rows: Iterable[Record], path: Path) -> None:
@@ -38,6 +33,56 @@ def export(rows: Iterable[Record], path: Path) -> None:
         counts.update(row["types"])
         n_documents += 1
     write_page("highlights.html", path, rows=rows, n_documents=n_documents, counts=counts, hue=_hue)
+
+
+def embed(records: Iterable[tuple[Any, Record]]) -> Html:
+    """HTML for another page, whose styles it leaves alone. Each record has a heading, or None."""
+    documents = ((heading, _markup(record)) for heading, record in records)
+    return render_fragment("embedded.html", documents=documents)
+
+
+def _markup(record: Record) -> str:
+    text = record["text"]
+    marks = [
+        {
+            "start": start,
+            "end": end,
+            "label": "".join(_label(event) for event in events if event["end"] == end),
+            "params": {
+                "hue": _hue(events[-1]["label"]),
+                "title": escape("\n".join(_title(event, text, events) for event in events)),
+            },
+        }
+        for start, end, events in _stretches(record["spans"])
+    ]
+    return _renderer().render_ents(text, marks, title=None)
+
+
+def _stretches(events: list[Record]) -> Iterator[tuple[int, int, list[Record]]]:
+    """Marks cannot overlap, so triggers are cut at each other's edges: each piece's events."""
+    starting = defaultdict(list)
+    for event in events:
+        starting[event["start"]].append(event)
+    covering: list[Record] = []
+    for start, end in pairwise(sorted({*starting, *(event["end"] for event in events)})):
+        covering = [event for event in covering + starting[start] if event["end"] > start]
+        if covering:
+            yield start, end, covering
+
+
+def _label(event: Record) -> str:
+    factuality = event.get("factuality", "actual")
+    label = event["label"] if factuality == "actual" else f"{event['label']} ({factuality})"
+    return f"<small>{escape(label)}</small>"
+
+
+def _title(event: Record, text: str, covering: list[Record]) -> str:
+    """What pointing at a trigger shows."""
+    parts = [event["label"]] if len(covering) > 1 else []
+    if "score" in event:
+        parts.append(f"score {event['score']}")
+    parts += (f"{role}: {words}" for role, words in details(event, text).get("roles", {}).items())
+    return ", ".join(parts)
 
 
 def _hue(label: str) -> int:

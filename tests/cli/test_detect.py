@@ -1,5 +1,7 @@
 import csv
 import gzip
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,8 +9,10 @@ import spacy
 from spacy.tokens import DocBin
 
 from spacy_eventdet import records
+from spacy_eventdet.cli.outputs import FORMATS
 from spacy_eventdet.data.limits import MAX_LENGTH
-from spacy_eventdet.loading import load_pipeline
+from spacy_eventdet.encoders.wang.annotations import read_entities
+from spacy_eventdet.loading import get_detector, load_pipeline
 
 pytestmark = pytest.mark.usefixtures("fixed_model")
 
@@ -17,6 +21,7 @@ SPANS = [
     {"start": 7, "end": 15, "label": "Attack", "score": 0.9},
     {"start": 21, "end": 25, "label": "Life:Die", "score": 0.8},
 ]
+NAMES = ["o.jsonl", "o.jsonl.gz", "o.csv", "o.parquet", "o.html", "o.spacy"]
 
 
 def read_csv(name):
@@ -80,7 +85,7 @@ def test_docbin_and_brat_keep_events_and_given_entities(eventdet, save):
     assert "new or empty" in eventdet("detect in --format brat -o out").err
 
 
-@pytest.mark.parametrize("name", ["o.jsonl", "o.jsonl.gz", "o.csv", "o.html", "o.spacy"])
+@pytest.mark.parametrize("name", NAMES)
 def test_empty_input_gives_only_an_output(eventdet, save, name):
     save("a.jsonl")
     assert eventdet(f"detect a.jsonl -o new/{name}").code == 0
@@ -95,7 +100,10 @@ def test_empty_input_gives_only_an_output(eventdet, save, name):
         ("a.txt -o out.xlsx", "the suffix names no format"),
         ("a.txt -o a.txt --format csv", "is also an input"),
         ("a.txt --resume", "Give --output"),
-        ("a.txt -o a.txt/out.jsonl", "a.txt"),
+        ("a.txt -o a.txt/out.jsonl", "cannot be written: Not a directory"),
+        ("a.txt -o a.txt/in/out.csv", "cannot be written: Not a directory"),
+        ("a.txt -o .", "is a folder"),
+        ("a.txt -o out.gz --format brat", "Leave out the .gz"),
     ],
 )
 def test_a_mistake_gets_one_line(eventdet, save, arguments, message):
@@ -116,12 +124,73 @@ def test_a_bad_record_stops_the_run_or_is_counted(eventdet, save):
     assert run.err.endswith("Bad records skipped: 2\n")
 
 
+def test_a_full_width_sign_starts_no_formula(eventdet, save):
+    save("a.jsonl", *({"text": f"{sign}1 died"} for sign in "＝＋－＠"))
+    eventdet("detect a.jsonl -o out.csv")
+    assert [row["sentence"][:2] for row in read_csv("out.csv")] == ["'＝", "'＋", "'－", "'＠"]
+
+
+def test_a_gzipped_output_unpacks_to_its_own_name(eventdet):
+    eventdet("detect -o out.csv.gz", TEXT)
+    assert Path("out.csv.gz").read_bytes()[10:].startswith(b"out.csv\0")
+
+
+@pytest.mark.parametrize("inputs", ["in", "in/a.txt in/b.txt in/c.csv in/d in/e.txt"])
+def test_files_that_cannot_be_read_are_bad_records(eventdet, save, inputs):
+    save("in/a.txt", TEXT)
+    save("in/e.txt", TEXT)
+    Path("in/b.txt").symlink_to("gone.txt")
+    Path("in/c.csv").write_bytes(gzip.compress(b"text"))
+    Path("in/d").symlink_to("d")
+    assert "b.txt is a broken link" in eventdet(f"detect {inputs}").err
+    run = eventdet(f"detect {inputs} --skip-bad")
+    assert [Path(record["id"]).name for record in run.records] == ["a.txt", "e.txt"]
+    assert (run.code, run.err.splitlines()[-1]) == (0, "Bad records skipped: 3")
+
+
+def test_a_link_to_a_folder_above_repeats_nothing(eventdet, save):
+    save("in/a.txt", TEXT)
+    Path("in/again").symlink_to(".")
+    assert len(eventdet("detect in --skip-bad").records) == 1
+
+
+def test_a_record_that_a_component_refuses_is_a_bad_record(eventdet, save, monkeypatch):
+    detector = type(get_detector(load_pipeline("general")))
+    detect = detector.__call__
+
+    def detect_with_entities(self, doc):
+        read_entities(doc, "entities")
+        return detect(self, doc)
+
+    monkeypatch.setattr(detector, "__call__", detect_with_entities)
+    good = {"text": TEXT, "entities": []}
+    save("a.jsonl", good, "{", {"text": TEXT}, good)
+    run = eventdet("detect a.jsonl --skip-bad")
+    assert [(r["id"], r["spans"]) for r in run.records] == [(f"a.jsonl:{n}", SPANS) for n in (1, 4)]
+    assert "Skipped a.jsonl:3: This model needs entities" in run.err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have only Unicode names")
+@pytest.mark.parametrize("format_", FORMATS)
+def test_a_name_that_is_not_utf8_is_spelt_out(eventdet, save, format_):
+    name = os.fsdecode(b"caf\xe9")
+    save(f"{name}/{name}.txt", TEXT)
+    save(f"{name}/{name}.ann")
+    save(f"{name}/{name}.jsonl", {"text": TEXT}, "{")
+    run = eventdet(f"detect {name} --skip-bad --format {format_} -o {name}.out")
+    assert run.code == 0
+    assert "caf\\udce9.jsonl:2: not valid JSON" in run.err
+    if format_ in ("jsonl", "parquet", "docbin"):
+        first, second = eventdet(f"detect {name}.out --input-format {format_}").records
+        assert (first["id"], second["id"]) == ("caf\\udce9", "caf\\udce9/caf\\udce9.jsonl:1")
+
+
 def test_length_limit_is_above_spacys(eventdet):
     assert eventdet("detect", "a" * 10**6 + " died").records[0]["spans"][0]["start"] == 10**6 + 1
     assert "over the limit of 10,000,000" in eventdet("detect", "a " * MAX_LENGTH).err
 
 
-@pytest.mark.parametrize("name", ["o.jsonl", "o.jsonl.gz", "o.csv", "o.html", "o.spacy"])
+@pytest.mark.parametrize("name", NAMES)
 def test_a_resumed_run_equals_an_unbroken_one(eventdet, save, monkeypatch, name):
     monkeypatch.setattr(records, "CHARACTERS_PER_BATCH", 200)
     good = [{"id": number, "text": TEXT} for number in range(9)]

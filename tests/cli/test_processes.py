@@ -1,6 +1,8 @@
 """The shipped model, through real processes and saved pipelines."""
 
 import multiprocessing
+import os
+import shutil
 import subprocess
 import sys
 import time
@@ -57,6 +59,22 @@ def test_a_saved_pipeline_keeps_the_settings_that_are_not_given(eventdet):
     assert "has no event_detector" in eventdet("detect -m plain", TEXTS[0]).err
 
 
+def test_a_run_is_resumed_with_the_same_weights_under_any_name(eventdet, save):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("event_detector")
+    nlp.to_disk("model")
+    save("a.jsonl", {"text": TEXTS[0]}, "{")
+    assert eventdet("detect a.jsonl -m model -o o.csv").code == 1
+    Path("model").rename("moved")
+    Path("moved/notes.txt").write_text("The first one.")
+    nlp.replace_pipe("event_detector", "event_detector", config={"pretrained": "biomedical"})
+    nlp.to_disk("model")
+    shutil.copy("moved/config.cfg", "model")
+    resume = "detect a.jsonl -o o.csv --resume --skip-bad -m"
+    assert "model had other content" in eventdet(f"{resume} model").err
+    assert eventdet(f"{resume} moved").code == 0
+
+
 def test_a_closed_pipe_ends_the_run_quietly(save, tmp_path):
     save("a.jsonl", *[{"text": TEXTS[0]}] * 5000)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -75,8 +93,11 @@ def test_a_killed_run_leaves_no_output_and_is_resumed(eventdet):
         process.stdin.flush()
         while process.poll() is None and not Path("out.jsonl.checkpoint").exists():
             time.sleep(0.05)
+        second = eventdet(f"detect {arguments}", "Two died.")
         process.kill()
+    assert "Another run is writing" in second.err
     assert Path("out.jsonl.partial").stat().st_size
     assert not Path("out.jsonl").exists()
     assert eventdet(f"detect {arguments} --resume", text).code == 0
     assert Path("out.jsonl").read_text() == eventdet("detect --input-format lines", text).out
+    assert os.listdir() == ["out.jsonl"]

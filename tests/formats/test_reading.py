@@ -1,4 +1,9 @@
+import bz2
+import csv
 import gzip
+import io
+import lzma
+import zipfile
 
 import pytest
 
@@ -48,10 +53,93 @@ def test_a_code_page_has_to_be_named(write, name):
         'Cuttings,\n\nid, text\n1, "The café exploded, twice."\n2, He said "run".\n',
         'text\tid\t\nThe café exploded, twice.\t1\t\nHe said "run".\n',
         'text\nThe café exploded, twice.\nHe said "run".\n',
+        'Cuttings, March\nurl,text\n1,"The café exploded, twice."\n2,He said "run".\n',
+        'Source,Reuters,UK\nid,text\n1,"The café exploded, twice."\n2,He said "run".\n',
+        'News, text, March\nurl,text\n1,"The café exploded, twice."\n2,He said "run".\n',
+        'Cuttings, March\ntext\nThe café exploded, twice.\nHe said "run".\n',
     ],
 )
 def test_tables_as_spreadsheets_save_them(write, content):
     assert list(read_texts(write("a.csv", content))) == TEXTS
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"We attacked," he said.', "Two died.", '"Run."'],
+        ['"We attacked', "Two died.", 'It was 5"'],
+        ['"We attacked', "Two died."],
+    ],
+)
+@pytest.mark.parametrize("row", ["{n}\t{text}\n", "{text}\t{n}\r\n", "{n}\t{text}\tx\n"])
+def test_a_quote_in_plain_tsv_is_text(write, texts, row):
+    rows = [row.format(n=n, text=text) for n, text in enumerate(["text", *texts])]
+    found = documents(write("a.tsv", "".join(rows)))
+    assert [(d.text, d.place[-1]) for d in found] == list(zip(texts, "234", strict=False))
+
+
+def test_a_quote_far_down_a_plain_tsv_or_in_its_only_column_is_text(write):
+    texts = ["Calm."] * 300 + ['"We attacked," he said.', '"Run', "Two died."]
+    assert list(read_texts(write("a.tsv", "\n".join(["text", *texts])))) == texts
+    assert list(read_texts(write("b.tsv", "\n1\t".join(["id\ttext", *texts])))) == texts
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("columns", [["text"], ["id", "text"], ["text", "id"], ["id", "text", "n"]])
+def test_a_spreadsheets_tsv_is_unquoted(write, quoting, columns):
+    texts = [
+        '"We attacked," he said.',
+        "One.\nTwo.",
+        "One.\n\nTwo.",
+        "a\tb",
+        "One.\n\tTwo.",
+        '"Run."',
+        "Calm.",
+    ]
+    writer = csv.DictWriter(table := io.StringIO(), columns, delimiter="\t", quoting=quoting)
+    writer.writeheader()
+    writer.writerows({"text": text} | ({"id": 1} if "id" in columns else {}) for text in texts)
+    assert list(read_texts(write("a.tsv", table.getvalue()))) == texts
+
+
+def zipped(data):
+    with zipfile.ZipFile(archive := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("xl/workbook.xml", data)
+    return archive.getvalue()
+
+
+@pytest.mark.parametrize("pack", [zipped, bz2.compress, lzma.compress, gzip.compress])
+@pytest.mark.parametrize("name", ["a.xlsx", "a.csv", "a.jsonl", "a.txt"])
+@pytest.mark.parametrize("encoding", [None, "cp1252"])
+def test_a_binary_file_is_not_blamed_on_its_encoding(write, pack, name, encoding):
+    with pytest.raises(EventDetError, match=r"not plain text.*Excel.*unpack") as error:
+        documents(write(name, pack(SAMPLES["a.csv"].encode())), encoding=encoding)
+    assert "--encoding" not in str(error.value)
+
+
+def test_the_advised_field_is_read_however_deep(write):
+    record = {"meta": {"key": "k1"}, "Data": {"body": {"text": "Two died."}, "n": 1}, "tags": ["a"]}
+    path = write("a.jsonl", [record, {"meta": {"key": "k2"}, "Data": None}])
+    with pytest.raises(EventDetError, match=r"such as --text-field Data\.body\.text\.$"):
+        documents(path)
+    with pytest.raises(EventDetError, match=r"must be a string.*--text-field data\.body\.text\.$"):
+        documents(path, text_field="data")
+    first, second = documents(path, text_field="data.body.text", id_field="meta.key")
+    assert (first.id, first.text, second.text) == ("k1", "Two died.", "")
+    assert first.fields == {"Data": {"n": 1}, "tags": ["a"]}
+
+
+def test_a_name_with_a_dot_comes_before_a_path(write):
+    path = write("a.jsonl", [{"a": {"b": "Nested."}, "a.b": "Flat."}])
+    assert documents(path, text_field="a.b")[0].text == "Flat."
+
+
+@pytest.mark.parametrize("field", ["text", "pieces"])
+def test_no_field_is_advised_for_a_list(write, field):
+    path = write("a.jsonl", [{"id": "n1", "pieces": ["Two", "died", "."]}])
+    with pytest.raises(EventDetError, match=r"list 'pieces'.*Join") as error:
+        documents(path, text_field=field)
+    assert "--text-field" not in str(error.value)
 
 
 def test_a_cell_is_read_exactly_and_repeated_columns_are_kept(write):
