@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..errors import EventDetError
 from . import webanno
 from .draft import Draft
-from .files import numbered_lines
+from .files import name_of, numbered_lines
 from .items import Item, attempt
 from .options import ReadOptions
 from .refusals import unknown_layout
@@ -44,7 +44,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Item]:
     is_even = bool(tagged) and len({len(row.cells) for row in rows}) == 1
     if not is_even and len(tagged) < _MIN_TAGGED_SHARE * len(rows):
         first = next(line.strip() for _, line in lines if line.strip())
-        yield unknown_layout(str(path), f"it starts with {first!r:.80}, and is not CoNLL")
+        yield unknown_layout(name_of(path), f"it starts with {first!r:.80}, and is not CoNLL")
     elif rows:
         widths = Counter(sorted(map(len, tagged)))
         layout = _Layout(

@@ -1,6 +1,6 @@
 """What readers yield: a document, or the error that says why a record is bad."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from ..data.document import Document
@@ -15,6 +15,14 @@ def attempt(read: Callable[..., Document], *args: Any) -> Item:
         return read(*args)
     except EventDetError as error:
         return error
+
+
+def attempt_all(read: Callable[..., list[Document]], *args: Any) -> Sequence[Item]:
+    """For a record that may hold several documents."""
+    try:
+        return read(*args)
+    except EventDetError as error:
+        return [error]
 
 
 def stop_at_error(items: Iterable[Item]) -> Iterator[Document]:

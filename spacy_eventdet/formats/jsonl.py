@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from ..errors import EventDetError
 from . import ace_json, dygie, label_studio, maven, oneie, spans, tags
 from .fields import find_field
 from .files import check_decoded, name_of, open_text
-from .items import Item
+from .items import Item, attempt_all
 from .options import ReadOptions
 from .refusals import REWRITE, unknown_layout
 
@@ -44,9 +44,9 @@ def parse(lines: Iterable[str], name: str, options: ReadOptions) -> Iterator[Ite
             whole = _load("".join(chain([line], lines)), name, number)
             is_array = isinstance(whole, list) and not _is_pair(whole)
             for index, record in enumerate(whole if is_array else [whole], 1):
-                yield from _attempt(_documents, record, f"{name}#{index}", options)
+                yield from attempt_all(parse_record, record, f"{name}#{index}", options)
         else:
-            yield from _attempt(_parse_line, line, name, number, options)
+            yield from attempt_all(_parse_line, line, name, number, options)
         first = False
 
 
@@ -65,17 +65,10 @@ def _dump(record: Record) -> str:
         return _dump(json.loads(json.dumps(record, default=str), parse_constant=lambda _: None))
 
 
-def _attempt(read: Callable[..., list[Document]], *args: Any) -> Sequence[Item]:
-    try:
-        return read(*args)
-    except EventDetError as error:
-        return [error]
-
-
 def _parse_line(line: str, name: str, number: int, options: ReadOptions) -> list[Document]:
     # Files joined with `cat` have a byte-order mark at each seam.
     record = _load(line.lstrip("\ufeff").rstrip(), name, number)
-    return _documents(record, f"{name}:{number}", options)
+    return parse_record(record, f"{name}:{number}", options)
 
 
 def _load(text: str, name: str, first_line: int) -> Any:
@@ -96,7 +89,7 @@ def _load(text: str, name: str, first_line: int) -> Any:
     return value
 
 
-def _documents(record: Any, place: str, options: ReadOptions) -> list[Document]:
+def parse_record(record: Any, place: str, options: ReadOptions) -> list[Document]:
     """A record's document, or one for each annotator."""
     if _is_pair(record):
         record = {options.text_field: record[0], **record[1]}

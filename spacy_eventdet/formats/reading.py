@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import EventDetError
-from . import ace_apf, conll, docbin, jsonl, standoff, table, text, webanno
+from . import ace_apf, conll, docbin, jsonl, parquet, standoff, table, text, webanno
 from .draft import Draft
-from .files import siblings, suffix, walk
+from .files import find_files, name_of, or_unreadable, siblings, suffix
 from .items import Item, attempt, stop_at_error
 from .options import ReadOptions
 from .refusals import unknown_layout
@@ -22,6 +22,7 @@ READERS: dict[str, Reader] = {
     "text": text.read,
     "lines": text.read_lines,
     "csv": table.read,
+    "parquet": parquet.read,
     "docbin": docbin.read,
     "conll": conll.read,
     "webanno": webanno.read,
@@ -32,6 +33,7 @@ SUFFIXES = {
     **dict.fromkeys([".csv", ".tsv"], "csv"),
     **dict.fromkeys([".jsonl", ".ndjson", ".json", ".jsonlines"], "jsonl"),
     **dict.fromkeys([".conll", ".iob", ".iob2", ".bio"], "conll"),
+    ".parquet": "parquet",
     ".spacy": "docbin",
 }
 # Plain text and tables have no labels, so where labels are wanted these are CoNLL or WebAnno.
@@ -52,7 +54,8 @@ def read_documents(path: Path, options: ReadOptions) -> Iterator[Item]:
 
 
 def _read_files(path: Path, options: ReadOptions) -> Iterator[Item]:
-    files = walk(path)
+    files, unreadable = find_files(path)
+    yield from unreadable
     suffixes = LABELLED_SUFFIXES if options.labelled else SUFFIXES
     rest = files
     if options.format in (None, "ace-apf") and (annotations := ace_apf.select(files)):
@@ -69,12 +72,10 @@ def _read_files(path: Path, options: ReadOptions) -> Iterator[Item]:
             yield from _with_source(text.read_by_content(file, options), file)
         else:
             unknown.append(file)
-    if len(unknown) == len(files):
+    if len(unknown) == len(files) and not unreadable:
         if unknown and options.labelled and not options.format:
-            found = (
-                f"it has files like {unknown[0].name}, and none that ends in {' '.join(suffixes)}"
-            )
-            raise unknown_layout(str(path), f"{found} or .ann (for other names, give --format)")
+            found = f"it has only files like {unknown[0].name} (--format can name a known layout)"
+            raise unknown_layout(name_of(path), found)
         raise EventDetError(
             f"{path} has no {options.format or ' '.join(suffixes)} files. Check the path, or name "
             "the format that the files are in."
@@ -91,9 +92,9 @@ def read_texts(path: Path, options: ReadOptions | None = None) -> Iterator[str]:
 
 
 def _with_source(items: Iterator[Item], file: Path) -> Iterator[Item]:
-    for item in items:
+    for item in or_unreadable(items):
         if isinstance(item, Draft):
-            item.source = str(file)
+            item.source = name_of(file)
         yield item
 
 

@@ -38,7 +38,10 @@ def resolve(draft: Draft, counting: Counting) -> None:
 
 def with_entities(draft: Draft) -> Document:
     """The text and its given entities, for a model to read."""
-    draft.mentions = [mention for mention in draft.mentions if mention.kind == "entity"]
+    # A line that could not be read at all may have been an entity.
+    draft.mentions = [
+        m for m in draft.mentions if m.kind == "entity" or (m.kind == "skipped" and m.problem)
+    ]
     draft.links = None
     if draft.mentions:
         resolve(draft, choose_counting([draft], None)[0])

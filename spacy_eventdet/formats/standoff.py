@@ -11,7 +11,7 @@ from pathlib import Path
 from ..errors import EventDetError
 from .draft import Draft, Kind, Link, Mention, missing
 from .factuality import marks_only_exceptions
-from .files import numbered_lines, read_verbatim, siblings
+from .files import escape_undecoded, name_of, numbered_lines, read_verbatim, siblings
 from .items import Item, attempt
 from .options import ReadOptions
 from .refusals import ask_for_types
@@ -203,7 +203,8 @@ def _draft(
 ) -> Draft:
     if not path.exists():
         raise EventDetError(f"{path} is missing. Put the text beside its annotations.")
-    draft = Draft(read_verbatim(path, options), str(path), path.stem, offsets=("characters",))
+    draft = Draft(read_verbatim(path, options), name_of(path), escape_undecoded(path.stem))
+    draft.offsets = ("characters",)
     found = _parse(path, renamed, options)
     draft.complete_for, draft.unread = found.complete_for, found.unread
     draft.mentions = [*found.events.values(), *found.bad]

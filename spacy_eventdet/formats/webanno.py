@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import EventDetError
 from .draft import Draft, Link, Mention, missing
 from .factuality import is_about_factuality
-from .files import numbered_lines
+from .files import escape_undecoded, name_of, numbered_lines
 from .items import Item, attempt
 from .options import ReadOptions
 
@@ -61,7 +61,8 @@ def _draft(path: Path, options: ReadOptions) -> Draft:
     # Its archives have annotation/NAME.txt/USER.tsv and curation/NAME.txt/CURATION_USER.tsv.
     in_archive = path.resolve().parent.parent.name in ("annotation", "curation")
     name = path.resolve().parent if in_archive else path
-    draft = Draft(text, str(path), name.stem, events=[], offsets=("utf-16",), annotator=str(path))
+    draft = Draft(text, name_of(path), escape_undecoded(name.stem), events=[], offsets=("utf-16",))
+    draft.annotator = draft.place
     draft.is_final = path.stem == "CURATION_USER"
     draft.entities_follow_corpus = bool(options.types)
     spans = {}
