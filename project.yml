@@ -171,7 +171,7 @@ commands:
         --paths.train '${vars.corpora}/cancer-genetics/train'
         --paths.dev '${vars.corpora}/cancer-genetics/devel'
         --training.batcher.size 480 --training.max_steps 900 --training.eval_frequency 900
-        --training.optimizer.learn_rate.initial_rate 0.0015
+        --training.optimizer.learn_rate.peak 0.0015
     deps: ["configs/teacher.cfg", "${vars.corpora}/cancer-genetics"]
     outputs: ["training/cg-teacher/model-last"]
 
