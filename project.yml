@@ -50,12 +50,13 @@ workflows:
   mlee: [convert-mlee, train-vectors, train-topics, train-mlee-entities, train-cancer-genetics, compare-mlee]
   benchmark: [train-stock-ner, compare]
 
+# A command that quotes a path goes through spacy_eventdet.step, which makes that work on Windows.
 commands:
   - name: "convert"
     help: "Convert the labelled data to DocBins, and account for every trigger"
     script:
-      - "python -m spacy_eventdet.cli convert '${vars.train}' corpus/train.spacy ${vars.convert_options}"
-      - "python -m spacy_eventdet.cli convert '${vars.dev}' corpus/dev.spacy ${vars.convert_options}"
+      - "python -m spacy_eventdet.step spacy_eventdet.cli convert '${vars.train}' corpus/train.spacy ${vars.convert_options}"
+      - "python -m spacy_eventdet.step spacy_eventdet.cli convert '${vars.dev}' corpus/dev.spacy ${vars.convert_options}"
     outputs: ["corpus/train.spacy", "corpus/dev.spacy"]
     no_skip: true
 
@@ -63,7 +64,7 @@ commands:
     help: "Mark triggers with WordNet and train with EKD"
     script:
       - >-
-        python -m spacy train '${vars.config}' --output training --gpu-id ${vars.gpu_id}
+        python -m spacy_eventdet.step spacy train '${vars.config}' --output training --gpu-id ${vars.gpu_id}
         --paths.train corpus/train.spacy --paths.dev corpus/dev.spacy
         --paths.unlabelled '${vars.unlabelled}'
     deps: ["${vars.config}", "corpus/train.spacy", "corpus/dev.spacy"]
@@ -72,7 +73,7 @@ commands:
     no_skip: true
 
   - name: "evaluate"
-    help: "Score the model beside the word look-up, and write a report of its errors"
+    help: "Score the model beside the look-up, and write a report of its errors"
     script:
       - >-
         python -m spacy_eventdet.cli evaluate training/model-best corpus/dev.spacy
@@ -84,7 +85,7 @@ commands:
   - name: "convert-ace"
     help: "Convert ACE 2005. This workflow has only met invented files, never the real corpus"
     script:
-      - "python -m spacy_eventdet.cli convert '${vars.ace}' corpus/ace --split '${vars.ace_split}'"
+      - "python -m spacy_eventdet.step spacy_eventdet.cli convert '${vars.ace}' corpus/ace --split '${vars.ace_split}'"
     outputs: ["corpus/ace"]
     no_skip: true
 
@@ -92,11 +93,11 @@ commands:
     help: "Train the EKD paper's config on ACE 2005: supervised, and then with EKD"
     script:
       - >-
-        python -m spacy train configs/paper.cfg --output training/ace/supervised --gpu-id ${vars.gpu_id}
+        python -m spacy_eventdet.step spacy train configs/paper.cfg --output training/ace/supervised --gpu-id ${vars.gpu_id}
         --paths.train corpus/ace/train.spacy --paths.dev corpus/ace/dev.spacy
         --paths.transformer '${vars.ace_transformer}' --components.event_detector.use_markers false
       - >-
-        python -m spacy train configs/paper.cfg --output training/ace/ekd --gpu-id ${vars.gpu_id}
+        python -m spacy_eventdet.step spacy train configs/paper.cfg --output training/ace/ekd --gpu-id ${vars.gpu_id}
         --paths.train corpus/ace/train.spacy --paths.dev corpus/ace/dev.spacy
         --paths.transformer '${vars.ace_transformer}' --paths.unlabelled '${vars.ace_unlabelled}'
     deps: ["configs/paper.cfg", "corpus/ace"]
@@ -113,7 +114,7 @@ commands:
   - name: "build-wordnet"
     help: "Compile trigger_knowledge's lexicon and train its classifiers (knowledge extra)"
     script:
-      - "python -m spacy_eventdet.knowledge.build '${vars.corpora}/nltk_data' spacy_eventdet/pretrained/wordnet"
+      - "python -m spacy_eventdet.step spacy_eventdet.knowledge.build '${vars.corpora}/nltk_data' spacy_eventdet/pretrained/wordnet"
     deps: ["${vars.corpora}/nltk_data"]
     outputs: ["spacy_eventdet/pretrained/wordnet"]
 
@@ -127,7 +128,7 @@ commands:
     help: "Train the first teacher of `general`: RoBERTa-base, on labels"
     script:
       - >-
-        python -m spacy train configs/teacher.cfg --output training/roberta --gpu-id ${vars.gpu_id}
+        python -m spacy_eventdet.step spacy train configs/teacher.cfg --output training/roberta --gpu-id ${vars.gpu_id}
         --paths.train '["${vars.corpora}/maven/train.jsonl","assets/news_style/train.jsonl"]'
         --paths.dev '${vars.corpora}/maven/dev.jsonl'
     deps: ["configs/teacher.cfg", "${vars.corpora}/maven", "assets/news_style/train.jsonl"]
@@ -137,7 +138,7 @@ commands:
     help: "Train the second teacher: all-MiniLM-L6-v2, with EKD"
     script:
       - >-
-        python -m spacy train configs/transformer.cfg --output training/minilm --gpu-id ${vars.gpu_id}
+        python -m spacy_eventdet.step spacy train configs/transformer.cfg --output training/minilm --gpu-id ${vars.gpu_id}
         --paths.train '["${vars.corpora}/maven/train.jsonl","assets/news_style/train.jsonl"]'
         --paths.dev '${vars.corpora}/maven/dev.jsonl'
         --paths.unlabelled '["${vars.corpora}/unlabelled/wikipedia.jsonl.gz","${vars.corpora}/unlabelled/wikinews.jsonl.gz"]'
@@ -152,7 +153,7 @@ commands:
     help: "Distil the average of both teachers into the fast encoder, and ship it as `general`"
     script:
       - >-
-        python -m spacy_eventdet.cli distill training/roberta/model-last
+        python -m spacy_eventdet.step spacy_eventdet.cli distill training/roberta/model-last
         '${vars.corpora}/unlabelled/wikipedia.jsonl.gz' '${vars.corpora}/unlabelled/wikinews.jsonl.gz'
         --average-with training/minilm/model-last
         --gold '${vars.corpora}/maven/train.jsonl' --gold assets/news_style/train.jsonl
@@ -167,7 +168,7 @@ commands:
     help: "Train the teacher of `biomedical`: RoBERTa-base, on Cancer Genetics"
     script:
       - >-
-        python -m spacy train configs/teacher.cfg --output training/cg-teacher --gpu-id ${vars.gpu_id}
+        python -m spacy_eventdet.step spacy train configs/teacher.cfg --output training/cg-teacher --gpu-id ${vars.gpu_id}
         --paths.train '${vars.corpora}/cancer-genetics/train'
         --paths.dev '${vars.corpora}/cancer-genetics/devel'
         --training.batcher.size 480 --training.max_steps 900 --training.eval_frequency 900
@@ -179,7 +180,7 @@ commands:
     help: "Distil that teacher on PubMed text, and ship the result as `biomedical`"
     script:
       - >-
-        python -m spacy_eventdet.cli distill training/cg-teacher/model-last '${vars.pubmed}'
+        python -m spacy_eventdet.step spacy_eventdet.cli distill training/cg-teacher/model-last '${vars.pubmed}'
         --gold '${vars.corpora}/cancer-genetics/train' --dev '${vars.corpora}/cancer-genetics/devel'
         --max-words 1200000 --output training/biomedical --overwrite --gpu-id ${vars.gpu_id}
       - "python scripts/export.py training/biomedical spacy_eventdet/pretrained/biomedical"
@@ -189,23 +190,23 @@ commands:
   - name: "convert-mlee"
     help: "Convert MLEE's three parts, with their entities"
     script:
-      - "python -m spacy_eventdet.cli convert '${vars.mlee_train}' training/mlee/data/train.spacy --types ${vars.mlee_types}"
-      - "python -m spacy_eventdet.cli convert '${vars.mlee_devel}' training/mlee/data/devel.spacy --types ${vars.mlee_types}"
-      - "python -m spacy_eventdet.cli convert '${vars.mlee_test}' training/mlee/test.spacy --types ${vars.mlee_types}"
+      - "python -m spacy_eventdet.step spacy_eventdet.cli convert '${vars.mlee_train}' training/mlee/data/train.spacy --types ${vars.mlee_types}"
+      - "python -m spacy_eventdet.step spacy_eventdet.cli convert '${vars.mlee_devel}' training/mlee/data/devel.spacy --types ${vars.mlee_types}"
+      - "python -m spacy_eventdet.step spacy_eventdet.cli convert '${vars.mlee_test}' training/mlee/test.spacy --types ${vars.mlee_types}"
     outputs: ["training/mlee/data", "training/mlee/test.spacy"]
     no_skip: true
 
   - name: "train-vectors"
     help: "Train dependency-based word vectors (knowledge extra, and en_core_web_sm)"
     script:
-      - "python -m spacy_eventdet.cli vectors '${vars.pubmed}' '${vars.mlee_train}' --output training/mlee/vectors.bin --overwrite"
+      - "python -m spacy_eventdet.step spacy_eventdet.cli vectors '${vars.pubmed}' '${vars.mlee_train}' --output training/mlee/vectors.bin --overwrite"
     deps: ["${vars.pubmed}"]
     outputs: ["training/mlee/vectors.bin"]
 
   - name: "train-topics"
     help: "Train the LDA topics (knowledge extra)"
     script:
-      - "python -m spacy_eventdet.cli topics '${vars.pubmed}' '${vars.mlee_train}' --output training/mlee/topics.bin --overwrite"
+      - "python -m spacy_eventdet.step spacy_eventdet.cli topics '${vars.pubmed}' '${vars.mlee_train}' --output training/mlee/topics.bin --overwrite"
     deps: ["${vars.pubmed}"]
     outputs: ["training/mlee/topics.bin"]
 
@@ -221,20 +222,20 @@ commands:
   - name: "compare-mlee"
     help: "Train and score each row of the MLEE table (transformers extra)"
     script:
-      - "python benchmarks/mlee.py training/mlee '${vars.pubmed}' training/cg-teacher/model-last --gpu-id ${vars.gpu_id}"
+      - "python -m spacy_eventdet.step benchmarks/mlee.py training/mlee '${vars.pubmed}' training/cg-teacher/model-last --gpu-id ${vars.gpu_id}"
     deps: ["training/mlee/vectors.bin", "training/mlee/topics.bin", "training/cg-teacher/model-last"]
     no_skip: true
 
   - name: "train-stock-ner"
     help: "Train spaCy's own ner on MAVEN, as a peer"
     script:
-      - "python benchmarks/stock.py '${vars.corpora}/maven/train.jsonl' '${vars.corpora}/maven/dev.jsonl' training/stock-ner"
+      - "python -m spacy_eventdet.step benchmarks/stock.py '${vars.corpora}/maven/train.jsonl' '${vars.corpora}/maven/dev.jsonl' training/stock-ner"
     deps: ["${vars.corpora}/maven"]
     outputs: ["training/stock-ner/model-best"]
 
   - name: "compare"
     help: "Print accuracy and speed beside the look-up, stock ner and RoBERTa-base"
     script:
-      - "python benchmarks/compare.py '${vars.corpora}' training/stock-ner/model-best"
+      - "python -m spacy_eventdet.step benchmarks/compare.py '${vars.corpora}' training/stock-ner/model-best"
     deps: ["training/stock-ner/model-best"]
     no_skip: true

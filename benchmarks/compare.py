@@ -20,10 +20,11 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from stock import entities, untrained_pipeline
 
-from spacy_eventdet.data.codec import get_triggers
+from spacy_eventdet.data.codec import from_doc, get_triggers
 from spacy_eventdet.data.document import Extent
 from spacy_eventdet.formats import read_labelled, read_texts
 from spacy_eventdet.loading import load_pipeline
+from spacy_eventdet.scoring.comparison import Comparison
 from spacy_eventdet.scoring.lookup import PhraseLookup
 from spacy_eventdet.scoring.scores import score_triggers
 from spacy_eventdet.training.unlabelled import to_sentences
@@ -48,7 +49,7 @@ def accuracy(system: System, dev: list[Doc], counts: dict) -> list[str]:
     docs = system.nlp.pipe(doc.text for doc in dev)
     scores = score_triggers(
         (
-            (gold.text, system.triggers(doc), get_triggers(gold), set())
+            Comparison.of(from_doc(gold), dict.fromkeys(system.triggers(doc), 1.0))
             for doc, gold in zip(docs, dev, strict=True)
         ),
         counts,
@@ -108,7 +109,7 @@ def main(corpora: Path, stock_ner: Path, stock_roberta: Path | None = None) -> N
             System("en_core_web_sm, `ner` alone", small, entities, None, apply),
             System("`general`", ours, lambda doc: doc._.events, get_triggers, detect),
             System("`biomedical`", load_pipeline("biomedical"), lambda doc: doc._.events),
-            System("Word look-up", spacy.blank("en"), lookup.find, lookup.find),
+            System("Look-up", spacy.blank("en"), lookup.find, lookup.find),
             System("Stock `ner`, 168 types", spacy.load(stock_ner), entities, entities),
             System("Stock RoBERTa-base `ner`", roberta, entities, stock_roberta and entities),
         ]

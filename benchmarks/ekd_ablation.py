@@ -15,7 +15,7 @@ import srsly
 import typer
 from runs import kept, percent, train_to_last_step
 
-from spacy_eventdet.formats import read_labelled
+from spacy_eventdet.formats import read_gold
 from spacy_eventdet.loading import get_detector
 from spacy_eventdet.report.evaluation import Evaluation
 from spacy_eventdet.training.config import find_config
@@ -52,7 +52,7 @@ def run(config: str, folder: Path, dev: Path, seed: int, ekd: dict | None) -> di
     }
     nlp = train_to_last_step(spacy.util.load_config(find_config(config), overrides=overrides))
     tune(nlp, get_detector(nlp), create_corpus(dev)(nlp))
-    return Evaluation(nlp, read_labelled(dev, nlp)).scores()
+    return Evaluation(nlp, read_gold(dev)).scores()
 
 
 def print_row(name: str, runs: list[dict[str, Any]]) -> None:
@@ -77,7 +77,7 @@ def main(maven: Path, folder: Path, config: str = "fast") -> None:
         one = partial(run, config, folder, maven / "dev.jsonl", ekd=ekd)
         runs = [kept(folder / f"{name}, seed {n}.json", partial(one, n)) for n in range(n_seeds)]
         if ekd is None:
-            print_row("Word look-up", [runs[0]["lookup"]])
+            print_row("Look-up", [runs[0]["lookup"]])
         print_row(name, runs)
         if ekd == {}:
             print_row("EKD, first seed", runs[:1])

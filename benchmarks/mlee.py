@@ -17,7 +17,7 @@ import typer
 from runs import kept, percent, score_lookup, train_to_last_step
 from thinc.api import Config
 
-from spacy_eventdet.formats import read_labelled
+from spacy_eventdet.formats import read_gold, read_labelled
 from spacy_eventdet.loading import get_detector
 from spacy_eventdet.report.evaluation import Evaluation
 from spacy_eventdet.training.config import make_config
@@ -127,7 +127,7 @@ def export_transformer(files: Files) -> str:
 def run(row: Row, files: Files, gpu_id: int, seed: int) -> dict[str, Any]:
     nlp = train_to_last_step(configure(row, files, seed), gpu_id)
     get_detector(nlp).threshold = THRESHOLD
-    return Evaluation(nlp, read_labelled(files.scored, nlp)).scores()
+    return Evaluation(nlp, read_gold(files.scored)).scores()
 
 
 def run_stock(files: Files, gpu_id: int) -> dict[str, Any]:
@@ -153,7 +153,7 @@ def main(
     )
     files = Files(folder, train, scored, pubmed, cancer_genetics_model)
     jobs: dict[str, list[Any]] = {
-        "Word look-up": [partial(score_lookup, train, scored)],
+        "Look-up": [partial(score_lookup, train, scored)],
         "Stock ner": [partial(run_stock, files, gpu_id)],
     }
     for name, row in ROWS.items():

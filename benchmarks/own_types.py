@@ -20,7 +20,7 @@ import stock
 import typer
 from runs import kept, percent, score_lookup
 
-from spacy_eventdet.formats import docbin, read_labelled
+from spacy_eventdet.formats import docbin, read_gold, read_labelled
 from spacy_eventdet.report.evaluation import Evaluation
 from spacy_eventdet.training.sentences import split_sentences
 
@@ -68,7 +68,7 @@ def run_ours(train: Path, test: Path, output: Path, options: dict[str, Any]) -> 
     subprocess.run(command, check=True, stdout=sys.stderr)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     nlp = spacy.load(output)
-    scores = Evaluation(nlp, read_labelled(test, nlp)).scores()
+    scores = Evaluation(nlp, read_gold(test)).scores()
     return {**scores, "seconds": sum(after[:2]) - sum(before[:2])}
 
 

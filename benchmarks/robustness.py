@@ -1,6 +1,7 @@
 """A model on MAVEN dev as text really comes, how well its scores are calibrated, and the plot."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from itertools import accumulate
 from pathlib import Path
@@ -8,11 +9,10 @@ from pathlib import Path
 import numpy
 import typer
 from spacy.language import Language
-from spacy.tokens import Doc
 from spacy.util import minibatch
 
-from spacy_eventdet.data.codec import get_triggers, set_gold
-from spacy_eventdet.data.document import Extent
+from spacy_eventdet.data.codec import get_triggers
+from spacy_eventdet.data.document import Document, EventRecord, Extent
 from spacy_eventdet.formats import read_labelled
 from spacy_eventdet.loading import load_pipeline
 from spacy_eventdet.report.evaluation import Evaluation
@@ -49,12 +49,22 @@ def join(sentences: list[Labelled]) -> Labelled:
     }
 
 
-def evaluate(nlp: Language, data: list[Labelled]) -> Evaluation:
-    def gold(text: str, triggers: set[Extent]) -> Doc:
-        set_gold(doc := nlp.make_doc(text), triggers)
-        return doc
+def insert(labelled: Labelled, pattern: str, addition: str) -> Labelled:
+    """Put `addition` after each match."""
+    text, triggers = labelled
+    places = [match.end() for match in re.finditer(pattern, text)]
 
-    return Evaluation(nlp, (gold(*labelled) for labelled in data))
+    def move(trigger: Extent) -> Extent:
+        start = trigger.start + len(addition) * bisect_right(places, trigger.start)
+        end = trigger.end + len(addition) * bisect_left(places, trigger.end)
+        return Extent(start, end, trigger.label)
+
+    return re.sub(pattern, lambda match: match[0] + addition, text), set(map(move, triggers))
+
+
+def evaluate(nlp: Language, data: list[Labelled]) -> Evaluation:
+    documents = (Document(text, events=[EventRecord(*t) for t in own]) for text, own in data)
+    return Evaluation(nlp, documents)
 
 
 def calibration_error(nlp: Language, data: list[Labelled]) -> float:
@@ -94,6 +104,10 @@ def main(dev: Path, model: str = "general", picture: Path | None = None) -> None
         for name, change in CHANGES.items()
     }
     variants["Joined, 100 sentences a document"] = [join(part) for part in minibatch(data, 100)]
+    cited = [insert(own, r"[.,](?= |$)", "[12]") for own in data]
+    variants["The same, with footnote marks"] = [join(part) for part in minibatch(cited, 100)]
+    items = [insert((text.removesuffix("."), own), "^", "\n- ") for text, own in data]
+    variants["The same, as bullets with no full stops"] = [join(p) for p in minibatch(items, 100)]
     print("| Text | F1 | Look-up F1 |\n|---|---|---|")
     for name, variant in variants.items():
         scores = evaluate(nlp, variant).scores()

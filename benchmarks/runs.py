@@ -14,9 +14,10 @@ from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 from thinc.api import Config
 
-from spacy_eventdet.data.codec import get_discontinuous, get_triggers
+from spacy_eventdet.data.codec import from_doc
 from spacy_eventdet.data.document import Extent
 from spacy_eventdet.formats import read_labelled
+from spacy_eventdet.scoring.comparison import Comparison
 from spacy_eventdet.scoring.lookup import PhraseLookup
 from spacy_eventdet.scoring.scores import score_triggers
 
@@ -34,7 +35,7 @@ def train_to_last_step(config: Config, gpu_id: int = -1) -> Language:
 def score_finder(find: Callable[[Doc], set[Extent]], gold: Iterable[Doc]) -> dict[str, Any]:
     """Scores for a peer, which is no `event_detector`."""
     return score_triggers(
-        (doc.text, find(doc), get_triggers(doc), get_discontinuous(doc)) for doc in gold
+        Comparison.of(from_doc(doc), dict.fromkeys(find(doc), 1.0)) for doc in gold
     )
 
 

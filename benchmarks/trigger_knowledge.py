@@ -18,19 +18,20 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from threadpoolctl import threadpool_limits
 
-from spacy_eventdet.data.document import Extent
+from spacy_eventdet.data.document import Document, Extent
 from spacy_eventdet.formats import read_texts
 from spacy_eventdet.knowledge.analysis import Analyzer
 from spacy_eventdet.knowledge.build import open_corpus
 from spacy_eventdet.knowledge.classifier import Floats, Keys
 from spacy_eventdet.knowledge.phrases import Unit
 from spacy_eventdet.knowledge.rules import find_triggers
-from spacy_eventdet.knowledge.semcor import Document, read_semcor
+from spacy_eventdet.knowledge.semcor import SemcorText, read_semcor
 from spacy_eventdet.knowledge.senses import SenseChooser
 from spacy_eventdet.knowledge.store import Knowledge
 from spacy_eventdet.knowledge.tagger import Tag
 from spacy_eventdet.knowledge.train import analyze, sense_examples
 from spacy_eventdet.pipeline.trigger_knowledge import DEFAULTS
+from spacy_eventdet.scoring.comparison import Comparison
 from spacy_eventdet.scoring.scores import score_triggers
 
 # The SW100 domains whose errors were read while writing the rules.
@@ -49,7 +50,7 @@ print(time.process_time() - start)
 class FixedSense(SenseChooser):
     """The baselines: a word's commonest sense in `documents`, or else WordNet's first."""
 
-    def __init__(self, analyzer: Analyzer, documents: Iterable[Document]) -> None:
+    def __init__(self, analyzer: Analyzer, documents: Iterable[SemcorText]) -> None:
         super().__init__(analyzer.lexicon)
         self.counts: Counter[tuple[int, int]] = Counter()
         for document in documents:
@@ -68,7 +69,7 @@ class FixedSense(SenseChooser):
         return numpy.array(chosen, dtype="float32")
 
 
-def get_baseline(documents: Iterable[Document] = ()) -> Analyzer:
+def get_baseline(documents: Iterable[SemcorText] = ()) -> Analyzer:
     analyzer = Knowledge().analyzer
     analyzer.senses = FixedSense(analyzer, documents)
     return analyzer
@@ -111,12 +112,11 @@ def score_sw100(folder: Path, pipelines: dict[str, Language], threshold: float) 
             for domain, doc, gold in zip(domains, nlp.pipe(recased), golds, strict=True):
                 part = "development" if domain in DEVELOPMENT_DOMAINS else "other domains"
                 for method in analyzers if recase is str else ["classifier"]:
-                    row = doc.text, get_marks(analyzers[method], doc, threshold), gold
+                    marks = dict.fromkeys(get_marks(analyzers[method], doc, threshold), 1.0)
+                    row = Comparison(Document(doc.text), gold, set(), marks)
                     for name in ("all", part) if recase is str else ["all"]:
                         parts[f"{pipeline}, {method}, {casing}, {name}"].append(row)
-    scores = {
-        name: score_triggers((*row, set()) for row in rows) for name, rows in sorted(parts.items())
-    }
+    scores = {name: score_triggers(rows) for name, rows in sorted(parts.items())}
     return {name: {key: percent(own[key]) for key in "prf"} for name, own in scores.items()}
 
 

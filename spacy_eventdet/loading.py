@@ -32,7 +32,7 @@ def load_pipeline(model: str, **detector_settings: Any) -> Language:
 
 
 def _load_saved(model: str, settings: dict[str, Any]) -> Language:
-    config = spacy.util.load_config(_config_path(model))
+    config = spacy.util.load_config(config_path(model))
     factories = {
         name: config["components"][name].get("factory") for name in config["nlp"]["pipeline"]
     }
@@ -74,7 +74,7 @@ def _detector_name(factories: dict[str, str], model: str) -> str:
     return names[0]
 
 
-def _config_path(model: str) -> Path:
+def config_path(model: str) -> Path:
     if spacy.util.is_package(model):
         found = sorted(spacy.util.get_package_path(model).glob("*/config.cfg"))
     else:

@@ -137,7 +137,10 @@ def _detect_batches(
         texts = (cell.as_py() or "" for cell in batch.column(last))
         documents = (Document(text, f"The text that starts {text[:40]!r}") for text in texts)
         with threadpool_limits(task.cpus() if task else 1):
-            events = [_events(result, skip_bad) for result in detect_records(nlp, documents)]
+            events = [
+                _events(result, skip_bad)
+                for result in detect_records(nlp, documents, is_shared=False)
+            ]
         yield batch.set_column(last, "events", pyarrow.array(events, events_type))
 
 

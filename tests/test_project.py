@@ -84,5 +84,5 @@ def test_mlee_on_invented_files(run, root, tmp_path, english):
     (tmp_path / "project.yml").write_text(project)
     (tmp_path / "training" / "cg-teacher" / "model-last").mkdir(parents=True)
     table = run("compare-mlee", "wang.cfg", {"max_steps = 1000": "max_steps = 45"})
-    assert "| Word look-up | 100.0 | 100.0 | 100.0 |" in table
+    assert "| Look-up | 100.0 | 100.0 | 100.0 |" in table
     assert "Wang et al.'s model | 100.0 ± 0.0 | 100.0 ± 0.0 | 100.0 ± 0.0 |" in table

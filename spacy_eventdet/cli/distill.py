@@ -47,6 +47,9 @@ def distill(
     empty: shared.EmptyDocuments = None,
     text_field: shared.TextField = "text",
     encoding: shared.Encoding = None,
+    skip_bad: shared.SkipBad = False,
+    offsets: shared.OffsetCounting = None,
+    tag_names: shared.TagNames = None,
 ) -> None:
     """Make a fast model from a slow one. Run it again to resume."""
     check_output(output, overwrite=overwrite)
@@ -59,7 +62,16 @@ def distill(
         gold=gold or [],
         dev=dev,
         boosts=dict(map(_parse_boost, boost or ())),
-        options=shared.read_options(None, types, empty, text_field, encoding),
+        options=shared.read_options(
+            None,
+            types,
+            empty,
+            text_field,
+            encoding,
+            skip_bad=skip_bad,
+            offsets=offsets,
+            tag_names=tag_names,
+        ),
         base=None if base == "none" else base,
         max_words=max_words,
         epochs=epochs,

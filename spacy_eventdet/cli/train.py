@@ -12,7 +12,7 @@ from typer import Context, Option
 from ..data.codec import COMPLETE_FOR, EVENTS_KEY
 from ..data.limits import MAX_LENGTH
 from ..errors import EventDetError
-from ..formats import Account, ReadOptions, read_labelled
+from ..formats import Account, ReadOptions, check_has_triggers, read_labelled
 from ..formats.files import numbered_lines, walk
 from ..training.config import find_config, make_config
 from ..training.output import check_output, save_pipeline
@@ -56,6 +56,9 @@ def train(
     empty: shared.EmptyDocuments = None,
     text_field: shared.TextField = "text",
     encoding: shared.Encoding = None,
+    skip_bad: shared.SkipBad = False,
+    offsets: shared.OffsetCounting = None,
+    tag_names: shared.TagNames = None,
 ) -> None:
     """Train a model on your own event types. Also takes overrides like --training.dropout 0.2."""
     overrides = parse_config_overrides(context.args)
@@ -67,7 +70,16 @@ def train(
         raise EventDetError("--trigger-words is for EKD: give --unlabelled too, or leave it out.")
     if seed is not None:
         overrides["system.seed"] = seed
-    options = shared.read_options(format_, types, empty, text_field, encoding)
+    options = shared.read_options(
+        format_,
+        types,
+        empty,
+        text_field,
+        encoding,
+        skip_bad=skip_bad,
+        offsets=offsets,
+        tag_names=tag_names,
+    )
     words = None
     if trigger_words:
         lines = numbered_lines(trigger_words, options)
@@ -101,6 +113,7 @@ def _read(path: Path, options: ReadOptions) -> list[Doc]:
     nlp, account = spacy.blank("en"), Account()
     nlp.max_length = MAX_LENGTH
     docs = list(read_labelled(path, nlp, options=options, account=account))
+    check_has_triggers(path, account)
     print(f"{path}:", *account.summary(), sep="\n  ", file=sys.stderr)
     return docs
 

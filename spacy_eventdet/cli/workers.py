@@ -21,7 +21,7 @@ from ..errors import EventDetError
 from ..formats import jsonl
 from ..formats.files import checksum, walk
 from ..formats.items import Item
-from ..loading import _config_path, load_pipeline
+from ..loading import config_path, load_pipeline
 from ..records import ToRows, detect_records, prepare
 from ..shipped import FOLDER, shipped_models
 
@@ -51,13 +51,13 @@ class Job:
             shared = [path for path in FOLDER.glob("*") if path.name not in shipped_models()]
             parts = [FOLDER / self.model, *sorted(shared)]
         else:
-            config = _config_path(self.model)
+            config = config_path(self.model)
             names = ["tokenizer", "vocab", *load_config(config)["nlp"]["pipeline"]]
             parts = [config, *(config.parent / name for name in names)]
         return checksum(file for part in parts if part.exists() for file in walk(part))
 
     def run(self, batch: list[Item]) -> list[Result]:
-        results = detect_records(self.nlp, batch, self._rows)
+        results = detect_records(self.nlp, batch, self._rows, is_shared=False)
         return [rows if isinstance(rows, EventDetError) else jsonl.dump(rows) for rows in results]
 
     def _rows(self, record: Record, doc: Any) -> list[Record]:

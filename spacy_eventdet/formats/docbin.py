@@ -24,6 +24,11 @@ _MSGPACK_INTEGERS = range(-(2**63), 2**64)
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Draft]:
+    for number, doc in enumerate(load(path, Vocab()), 1):
+        yield _draft(doc, f"{path}#{number}", options)
+
+
+def load(path: Path, vocab: Vocab) -> Iterator[Doc]:
     data = path.read_bytes()
     try:
         docs = DocBin().from_bytes(gzip.decompress(data) if is_gzipped(path) else data)
@@ -31,8 +36,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Draft]:
         raise EventDetError(
             f"{path} is not a DocBin, or is cut short. Write it again with `eventdet convert`."
         ) from error
-    for number, doc in enumerate(docs.get_docs(Vocab()), 1):
-        yield _draft(doc, f"{path}#{number}", options)
+    return docs.get_docs(vocab)
 
 
 def _draft(doc: Doc, place: str, options: ReadOptions) -> Draft:

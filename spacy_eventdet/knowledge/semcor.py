@@ -13,7 +13,7 @@ AUXILIARIES = frozenset(["be", "have", "do"])
 QUOTES = {"``": '"', "''": '"'}
 
 
-class Document(NamedTuple):
+class SemcorText(NamedTuple):
     words: list[str]
     tags: list[Tag | None]  # None inside a phrase, where SemCor gives no tag
     phrases: set[tuple[int, int]]  # start and end in words
@@ -21,15 +21,15 @@ class Document(NamedTuple):
     sentence_starts: list[int]
 
 
-def read_semcor(semcor: Any, lexicon: Lexicon, *, held_out: bool) -> Iterator[Document]:
+def read_semcor(semcor: Any, lexicon: Lexicon, *, held_out: bool) -> Iterator[SemcorText]:
     """Every tenth file is held out from training."""
     for number, name in enumerate(sorted(semcor.fileids())):
         if (number % HELD_OUT_EVERY == 0) == held_out:
             yield read_document(semcor.xml(name), lexicon)
 
 
-def read_document(root: Element, lexicon: Lexicon) -> Document:
-    document = Document([], [], set(), {}, [])
+def read_document(root: Element, lexicon: Lexicon) -> SemcorText:
+    document = SemcorText([], [], set(), {}, [])
     for sentence in root.iter("s"):
         document.sentence_starts.append(len(document.words))
         for element in sentence:

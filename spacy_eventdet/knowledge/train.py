@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .analysis import Analysis, Analyzer
 from .classifier import Classifier, Floats, Keys, softmax_groups, sparse_input
-from .semcor import Document
+from .semcor import SemcorText
 from .words import Word, feature_table
 
 VERDICT_WEIGHT = 2.0  # event or not matters more than which sense
@@ -26,7 +26,7 @@ class Batch(NamedTuple):
     same_verdict: NDArray | None = None
 
 
-def train(analyzer: Analyzer, documents: Sequence[Document], seed: int = 0) -> None:
+def train(analyzer: Analyzer, documents: Sequence[SemcorText], seed: int = 0) -> None:
     random = numpy.random.default_rng(seed)
     batches = [_tag_batch(analyzer, document, random) for document in documents]
     fit(analyzer.tagger.classifier, batches, seed, epochs=4, rate=0.05, damping=1.0)
@@ -73,11 +73,11 @@ def get_d_logits(logits: Floats, batch: Batch) -> Floats:
     return d_logits
 
 
-def analyze(analyzer: Analyzer, document: Document) -> Analysis:
+def analyze(analyzer: Analyzer, document: SemcorText) -> Analysis:
     return analyzer([Word(text, i, i + 1) for i, text in enumerate(document.words)])
 
 
-def sense_examples(analyzer: Analyzer, document: Document, analysis: Analysis) -> dict[int, int]:
+def sense_examples(analyzer: Analyzer, document: SemcorText, analysis: Analysis) -> dict[int, int]:
     """For each unit that has a choice of senses, the place of the right one among them."""
     examples = {}
     for row, unit in enumerate(analysis.units):
@@ -88,7 +88,7 @@ def sense_examples(analyzer: Analyzer, document: Document, analysis: Analysis) -
     return examples
 
 
-def _tag_batch(analyzer: Analyzer, document: Document, random: Generator) -> Batch:
+def _tag_batch(analyzer: Analyzer, document: SemcorText, random: Generator) -> Batch:
     words = list(document.words)
     starts = document.sentence_starts
     # Headlines and chat have no telling capitals, so the tagger must not depend on them.
@@ -102,7 +102,7 @@ def _tag_batch(analyzer: Analyzer, document: Document, random: Generator) -> Bat
     return Batch(analyzer.tagger.features(table)[rows], sizes, answers)
 
 
-def _phrase_batch(analyzer: Analyzer, document: Document) -> Batch:
+def _phrase_batch(analyzer: Analyzer, document: SemcorText) -> Batch:
     analysis = analyze(analyzer, document)
     phrases = list(analyzer.phrases.candidates(analysis.forms, analysis.tags))
     # SemCor joins a whole name, and does not say whether part of it is a phrase.
@@ -118,7 +118,7 @@ def _phrase_batch(analyzer: Analyzer, document: Document) -> Batch:
     return Batch(keys, numpy.full(len(phrases), 2), answers)
 
 
-def _sense_batch(analyzer: Analyzer, document: Document) -> Batch:
+def _sense_batch(analyzer: Analyzer, document: SemcorText) -> Batch:
     analysis = analyze(analyzer, document)
     examples = sense_examples(analyzer, document, analysis)
     keys, priors, sizes = analyzer.senses.features(analysis.units, analysis.table, list(examples))

@@ -317,7 +317,8 @@ class EventDetector(SavedPipe):
 
     def finish_update(self, sgd: Optimizer) -> None:
         """A trained encoder can take smaller steps than the rest, and so forget less."""
-        forget_resized_prefixes(self.model, sgd)
+        if isinstance(sgd, Optimizer):  # `nlp.rehearse` gives a function
+            forget_resized_prefixes(self.model, sgd)
         rate, encoder = sgd.learn_rate, self.model.get_ref("tok2vec")
         for layer in self.model.layers:
             sgd.learn_rate = rate * self._encoder_rate if layer is encoder else rate

@@ -6,12 +6,13 @@ from itertools import tee
 from pathlib import Path
 
 from spacy.language import Language
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..data.codec import EVENTS_KEY
+from ..data.spans import read_group
 from ..errors import EventDetError
-from ..formats import read_labelled
+from ..formats import docbin, read_labelled
 from ..formats.files import walk
 from ..pipeline.event_detector import EventDetector
 from .annotation import annotate, finished_components, make_example
@@ -63,10 +64,15 @@ def _read_gold(path: Path, nlp: Language, spans_key: str) -> Iterator[Doc]:
         return
     # A DocBin's own Docs also have the gold of the other components that are being trained.
     for file in walk(path):
-        for number, doc in enumerate(DocBin().from_disk(file).get_docs(nlp.vocab), 1):
+        for number, doc in enumerate(docbin.load(file, nlp.vocab), 1):
             if spans_key not in doc.spans:
                 raise EventDetError(
                     f"{file}#{number} is unlabelled: it has no {spans_key!r} span group. Label it, "
                     "or say what such documents are with `eventdet convert --empty`."
+                )
+            if not all(len(span) and span.label for span in read_group(doc.spans[spans_key])):
+                raise EventDetError(
+                    f"{file}#{number}: a span in {spans_key!r} is empty or has no label. Correct "
+                    "it, or leave it out with `eventdet convert --skip-bad`."
                 )
             yield doc

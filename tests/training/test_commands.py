@@ -1,11 +1,16 @@
 """`eventdet train` and `eventdet distill`."""
 
+import shutil
+
 import pytest
 import spacy
 import srsly
 from thinc.api import Adam
 
 from spacy_eventdet.cli import main
+from spacy_eventdet.data.document import Document, Extent
+from spacy_eventdet.scoring.calibration import Tuning
+from spacy_eventdet.scoring.comparison import Comparison
 from spacy_eventdet.training import splits, validation
 from spacy_eventdet.training.distill import run as distill
 from spacy_eventdet.training.distill.teacher_cache import CachedTeacher
@@ -41,9 +46,10 @@ def teacher(files, tmp_path_factory):
     return folder
 
 
-def test_train_cross_validates_small_data_and_refits_on_all(files, tmp_path, capsys):
+def test_train_cross_validates_small_data_and_refits_on_all(files, tmp_path, capsys, caplog):
     assert eventdet("train", files[0], "-o", tmp_path, *QUICK) == 0
-    output = capsys.readouterr().out
+    output, log = capsys.readouterr()
+    assert "\x1b" not in output + log and "replaces its head" not in log + caplog.text
     assert "Look-up F1" in output and "95% interval" in output and "4-fold" in output
     assert len(spacy.load(tmp_path).get_pipe("event_detector").trigger_counts) == 5
     config = spacy.load(tmp_path).config["training"]
@@ -68,6 +74,70 @@ def test_the_dev_part_is_whole_documents(tmp_path, monkeypatch):
     assert eventdet("train", tmp_path / "data.jsonl", "-o", tmp_path / "model", *steps) == 0
     assert [len(part) for part in parts] == [17, 3]
     assert parts[0].isdisjoint(parts[1])
+
+
+def test_copies_of_a_text_are_held_out_together(make_examples):
+    stories = [f"{n % 10} [fled|Escape]{'!' * (n // 10)}" for n in range(40)]
+    docs = [eg.y for eg in make_examples(spacy.blank("en"), stories)]
+    for training, held_out in splits.plan_validation(docs, None, 0).splits:
+        assert {doc[0].text for doc in training}.isdisjoint(doc[0].text for doc in held_out)
+
+
+def test_a_fold_is_scored_with_the_threshold_of_the_others():
+    def fold(probability, is_right):
+        trigger = Extent(0, 1, "A")
+        gold = {trigger if is_right else Extent(1, 2, "A")}
+        return [Comparison(Document("ab"), gold, set(), {trigger: probability})] * 50
+
+    detector = spacy.blank("en").add_pipe("event_detector", config={"pretrained": None})
+    # On its own labels, the first fold would lift these weak candidates over the threshold.
+    reported = validation._tuned_on_the_rest(detector, [fold(0.1, True), fold(0.1, False)])
+    assert [len(own.predicted) for own in reported] == [0] * 50 + [1] * 50
+
+
+def test_overwriting_keeps_the_users_files(files, teacher, tmp_path, capsys):
+    shutil.copytree(teacher, model := tmp_path / "model")
+    shutil.copy(files[0], labels := model / "labels.jsonl")
+    (model / "event_detector" / "notes.txt").write_text("mine")
+    (tmp_path / "link").symlink_to(model)
+    options = ["--dev", labels, "--overwrite", "--training.max_steps", 1]
+    assert eventdet("train", labels, "-o", tmp_path / "link", *options) == 0
+    assert labels.read_text() == files[0].read_text() and weights(model) != weights(teacher)
+    assert (model / "event_detector" / "notes.txt").read_text() == "mine"
+    assert not list(model.glob(".*")) and "Saved pipeline" not in capsys.readouterr().err
+
+
+def test_the_output_can_be_the_current_folder(files, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert eventdet("train", files[0], "--dev", files[0], "-o", ".", "--training.max_steps", 1) == 0
+    assert spacy.load(tmp_path).get_pipe("event_detector").labels == ("Attack", "Escape")
+
+
+def test_an_unusable_output_is_refused_before_training(files, capsys, monkeypatch):
+    monkeypatch.setattr(validation, "_fit", None)
+    assert eventdet("train", files[0], "-o", files[1] / "model") == 1
+    assert "Cannot write to" in capsys.readouterr().err
+
+
+def test_a_damaged_cache_is_made_again(files, teacher, tmp_path):
+    command = ["distill", teacher, files[1], "--epochs", 1, "--cache", tmp_path / "cache"]
+    assert eventdet(*command, "-o", tmp_path / "a") == 0
+    for file in (tmp_path / "cache").iterdir():
+        file.write_bytes(file.read_bytes()[:20])
+    assert eventdet(*command, "-o", tmp_path / "b") == 0
+    assert weights(tmp_path / "a") == weights(tmp_path / "b")
+
+
+def test_a_student_with_no_dev_data_is_calibrated_to_its_teachers_scores(teacher, tmp_path):
+    doubtful = spacy.load(teacher)
+    doubtful.get_pipe("event_detector").tuning = Tuning((0.0, 0.0), 0.1)  # every score is 0.5
+    doubtful.to_disk(tmp_path / "doubtful")
+    (tmp_path / "raw.txt").write_text("".join(f"{n} troops attacked.\n\n" for n in range(400)))
+    command = ["distill", tmp_path / "doubtful", tmp_path / "raw.txt", "-o", tmp_path / "out"]
+    assert eventdet(*command) == 0
+    student = spacy.load(tmp_path / "out")
+    assert student.get_pipe("event_detector").tuning.calibration != (0.0, 0.0)
+    assert student("9 troops attacked.")._.events[0].score == pytest.approx(0.5, abs=0.1)
 
 
 def test_no_type_is_lost_to_the_dev_part(make_examples):
@@ -191,6 +261,7 @@ def test_base(files, teacher, tmp_path, from_teacher):
         (["--config", "teacher", "--unlabelled", __file__], "does not use EKD"),
         (["--trigger-words", __file__], "give --unlabelled too"),
         (["--components.event_detector.spans_key", "mine"], "set it on loading"),
+        (["--config", "wang", "--paths.parser", "gone"], "not installed"),
         (["--base", "gone"], "no model 'gone'"),
     ],
 )

@@ -1,10 +1,13 @@
 """The component in spaCy's own commands."""
 
 import io
+import pickle
 
 import pytest
 import spacy
 import srsly
+from spacy.cli.debug_config import debug_config
+from spacy.cli.debug_data import debug_data
 from spacy.cli.evaluate import evaluate
 from spacy.cli.package import package
 from spacy.tokens import Span
@@ -12,8 +15,8 @@ from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 
 from spacy_eventdet import EventDetError
-from spacy_eventdet.data.codec import get_triggers
-from spacy_eventdet.data.document import Extent
+from spacy_eventdet.data.codec import from_doc, get_triggers, set_events
+from spacy_eventdet.data.document import ArgumentRecord, EventRecord, Extent
 from spacy_eventdet.formats import docbin
 from spacy_eventdet.training.config import find_config
 from spacy_eventdet.training.corpus import create_corpus
@@ -71,6 +74,7 @@ def test_train_evaluate_and_package(make_config, make_examples, tmp_path):
     loaded = spacy.load(tmp_path / "en_mine-1" / "en_mine" / "en_mine-1")
     meta = srsly.read_json(tmp_path / "en_mine-1" / "meta.json")
     assert any(name.replace("_", "-").startswith("spacy-eventdet") for name in meta["requirements"])
+    assert meta["license"] == "WordNet 3.0 License AND CC BY-SA 4.0 AND Apache 2.0"
     assert (loaded.pipe_names, loaded.disabled) == (["event_detector"], ["trigger_knowledge"])
     assert loaded.get_pipe("event_detector").cfg["calibration"] != [1, 0]
     assert found(loaded(TEXT)) == [("attacked", "Attack")]
@@ -196,3 +200,47 @@ def test_sentences_keep_every_trigger(make_examples):
         ("They fled. Then ran.\n\n", {Extent(5, 15, "B")}),
         ("Quiet", set()),
     ]
+
+
+def test_a_pipeline_can_be_pickled_after_training_and_is_left_supervised(
+    make_config, make_examples
+):
+    nlp, _ = run(make_config(steps=3))
+    nlp.resume_training()
+    twin = pickle.loads(pickle.dumps(nlp))
+    assert list(twin.update(make_examples(twin))) == ["event_detector"]
+
+
+@pytest.mark.parametrize(
+    "name", ["fast", "transformer", "paper", "teacher", "wang", "wang-transformer"]
+)
+def test_spacys_debug_commands_take_the_shipped_configs(
+    name, files, tiny_bert, word_tables, tmp_path, capsys
+):
+    records = [{**record, "entities": []} for record in srsly.read_jsonl(files[0])]
+    srsly.write_jsonl(data := tmp_path / "data.jsonl", records)
+    given = {"paths.train": str(data), "paths.dev": str(data), "paths.transformer": tiny_bert}
+    overrides = {**given, **word_tables}
+    if name == "teacher":
+        overrides["components.event_detector.model.encoder.name"] = tiny_bert
+    debug_config(find_config(name), overrides=overrides)
+    # It exits with an error for so few examples.
+    with pytest.raises(SystemExit):
+        debug_data(find_config(name), config_overrides=overrides, silent=False)
+    output = capsys.readouterr().out
+    assert "Config is valid" in output and "6 training docs" in output
+
+
+def test_sentences_keep_arguments_and_what_the_labels_leave_open():
+    doc = spacy.blank("en")("Men came. They fled. Dogs ran. Cats hid.")
+    fled = EventRecord(15, 19, "A", factuality="actual", arguments=(ArgumentRecord(0, 3, "agent"),))
+    set_events(
+        doc, [fled, EventRecord(26, 29, "A")], complete_for=["A"], skipped=[Extent(0, 40, "A")]
+    )
+    parts = [from_doc(sentence) for sentence in split_sentences(doc, "events")]
+    assert [(part.events, part.skipped) for part in parts] == [
+        ([fled], [(0, 20, "A")]),
+        ([EventRecord(5, 8, "A")], [(0, 9, "A")]),
+        ([], [(0, 9, "A")]),
+    ]
+    assert {part.complete_for for part in parts} == {frozenset("A")}

@@ -9,7 +9,7 @@ from safetensors import SafetensorError
 from spacy_transformers.data_classes import HFObjects
 from spacy_transformers.layers.hf_shim import HFShim
 from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
-from thinc.api import Optimizer
+from thinc.api import Adam, Optimizer
 
 from ...errors import EventDetError
 from ..words import BEGIN_MARKER, CACHED_WORDS, END_MARKER, MASK
@@ -87,6 +87,8 @@ class TransformerShim(HFShim):
         """Take the thinc optimizer's settings, but step with torch's Adam: one pass, not eight."""
         if all(parameter.grad is None for parameter in self._model.parameters()):
             return
+        if not isinstance(optimizer, Optimizer):  # `nlp.rehearse` gives a function with its rate
+            optimizer = self._adam[0] if self._adam else Adam(optimizer.learn_rate)
         if self._adam is None or self._adam[0] is not optimizer:
             self._adam = optimizer, torch.optim.AdamW(self._model.parameters(), fused=True)
         adam = self._adam[1]
