@@ -46,8 +46,8 @@ def convert(
 ) -> None:
     """Convert annotations to a DocBin, JSONL or brat, and account for each of them."""
     to = to or ("jsonl" if suffix(output) == ".jsonl" else "docbin")
-    is_folder = bool(split) or to == "brat"
-    if suffix(output) in (".spacy", ".jsonl") if is_folder else suffix(output) != ENDINGS[to]:
+    ending = suffix(output) if suffix(output) in ENDINGS.values() else ""
+    if ending != ("" if split else ENDINGS[to]):
         raise EventDetError(
             f"{output}: name a file ending in .spacy for a DocBin or .jsonl for JSONL or, with "
             "--to brat or --split, a folder."

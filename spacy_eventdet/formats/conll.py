@@ -18,6 +18,7 @@ from .tags import TAG, from_tags
 
 # With fewer rows than this that end in O or a BIO tag, a ragged file is something else.
 _MIN_TAGGED_SHARE = 0.25
+_QUOTED = re.compile(r'"([^"]|"")+"')
 _HEADING = re.compile(r"(\w+[_ -])?(tag|label)s?", re.I)
 
 
@@ -44,7 +45,9 @@ def read(path: Path, options: ReadOptions) -> Iterator[Item]:
     is_even = bool(tagged) and len({len(row.cells) for row in rows}) == 1
     if not is_even and len(tagged) < _MIN_TAGGED_SHARE * len(rows):
         first = next(line.strip() for _, line in lines if line.strip())
-        yield unknown_layout(name_of(path), f"it starts with {first!r:.80}, and is not CoNLL")
+        yield unknown_layout(
+            name_of(path), f"it starts with {first!r:.80}, and has no token and tag a line"
+        )
     elif rows:
         widths = Counter(sorted(map(len, tagged)))
         layout = _Layout(
@@ -64,8 +67,7 @@ def _sentences(lines: list[tuple[str, str]]) -> Iterator[tuple[str | None, list[
     for _, block in groupby(lines, key=lambda numbered: not numbered[1].strip()):
         sentence = []
         for place, line in block:
-            cells = re.split("\t" if "\t" in line else " +", line.strip(" \t"))
-            row = _Row(place, [cell.strip() for cell in cells], "\t" in line)
+            row = _Row(place, _split(line), "\t" in line)
             if line.startswith("-DOCSTART-"):
                 doc_id = place
             # A line of only "O" is a token of white space.
@@ -75,6 +77,18 @@ def _sentences(lines: list[tuple[str, str]]) -> Iterator[tuple[str | None, list[
                 is_first = False
         if sentence:
             yield doc_id, sentence
+
+
+def _split(line: str) -> list[str]:
+    cells = [cell.strip() for cell in re.split("\t" if "\t" in line else " +", line.strip(" \t"))]
+    # A spreadsheet puts quotes round every cell, or round those that have a quote of their own.
+    is_all_quoted = bool(_QUOTED.fullmatch(cells[-1]))
+    return [
+        cell[1:-1].replace('""', '"')
+        if _QUOTED.fullmatch(cell) and (is_all_quoted or '""' in cell)
+        else cell
+        for cell in cells
+    ]
 
 
 def _is_comment(row: _Row) -> bool:

@@ -69,8 +69,9 @@ def read_gold(
     _report_problems(drafts, bad_records, options, account)
     drafts = _labelled_only(drafts, options, account)
     if not drafts:
-        found = "".join(f" It has {line}." for line in account.summary()[1:])
-        raise EventDetError(f"{path} has no labelled documents.{found} Check the path.")
+        raise EventDetError(
+            f"{path} has no labelled documents.{_findings(account)} Check the path."
+        )
     if types:
         _select_types(drafts, types, account)
     note_conflicts(drafts, account)
@@ -78,7 +79,7 @@ def read_gold(
     for draft in drafts:
         draft.has_entities |= draft.entities_follow_corpus and corpus_has_entities
         account.count(draft)
-        account.stated_negatives += draft.is_ours and not draft.mentions
+        account.stated_negatives += _is_stated_negative(draft)
         account.unread.update(draft.unread)
         account.unread.update(f"fields or span groups {name!r}" for name in draft.passed_over)
         for what, where in draft.notes:
@@ -90,10 +91,9 @@ def read_gold(
 def check_has_triggers(path: Path, account: Account) -> None:
     """Refuse a corpus with no trigger, unless each document says outright that it has none."""
     if not account.triggers and account.stated_negatives < account.documents:
-        found = "".join(f" It has {line}." for line in account.summary()[1:])
         raise EventDetError(
-            f"{path} has no trigger at all.{found} Export it again with the layer that has the "
-            f"events, or rewrite it as {REWRITE}"
+            f"{path} has no trigger at all.{_findings(account)} Export it again with the layer "
+            f"that has the events, or rewrite it as {REWRITE}"
         )
 
 
@@ -111,10 +111,12 @@ def _read_drafts(
             account.unread.update(item.unread)
         else:
             drafts.append(item)
-    for file in _group(drafts, lambda draft: draft.source):
+    # Standoff has no source. An .a1 file on its own lacks its .a2 file, and holds no triggers.
+    records = [draft for draft in drafts if draft.source]
+    for file in _group(records, lambda draft: draft.source):
         labels.take_entities_as_spans(file, options.types)
     labelled = [draft for draft in drafts if draft.events is not None]
-    entities = [mention.label for draft in drafts for mention in draft.mentions]
+    entities = [mention.label for draft in records for mention in draft.mentions]
     if entities and not labelled and not any(draft.passed_over for draft in drafts):
         why = 'there are "entities" but no "spans", and no entity is named as a trigger'
         raise ask_for_types(str(path), why, entities)
@@ -226,6 +228,15 @@ def _select_types(drafts: list[Draft], types: frozenset[str], account: Account) 
         )
     for type_ in sorted(types - found):
         account.remarks["of --types not in the data"].append(type_)
+
+
+def _is_stated_negative(draft: Draft) -> bool:
+    only_entities = all(mention.kind == "entity" for mention in draft.mentions)
+    return draft.is_ours and only_entities and not draft.passed_over
+
+
+def _findings(account: Account) -> str:
+    return "".join(f" It has {line}." for line in account.summary()[1:])
 
 
 def _group(drafts: Sequence[Draft], key: Callable[[Draft], Hashable]) -> Iterable[list[Draft]]:

@@ -57,7 +57,7 @@ def attach_arguments(drafts: Sequence[Draft]) -> None:
         for source, target, role in draft.links or ():
             event, filler = (source, target) if source.kind == "trigger" else (target, source)
             if event.kind == "trigger":
-                argument = role.strip() or filler.label or "argument", filler
+                argument = str(role or "").strip() or filler.label or "argument", filler
                 event.arguments, any_argument = [*(event.arguments or ()), argument], True
             else:
                 draft.unread["relations that join no trigger"] += 1

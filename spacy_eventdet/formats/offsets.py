@@ -35,8 +35,9 @@ def locate(text: str, mention: Mention, fragments: Fragments) -> Located | None:
     is_misquoted = quote is not None and not same_text(found, quote)
     if quote is not None and is_misquoted and not is_misspelt(text, fragments, quote):
         fix = "Correct the quote, or restore the text that was annotated"
-        if (start := text.find(quote)) >= 0:
-            fix = "Correct the offsets" + ("" if mention.at else f": that is at character {start}")
+        if _squeeze(quote) in _squeeze(text):
+            cuts_no_word = not count_cut_words(text, fragments)
+            fix = f"Correct the offsets{' or the quote' if cuts_no_word else ''}"
         raise EventDetError(
             f"the text at {at} is {found!r:.60}, but the annotation says {quote!r:.60}. {fix}."
         )

@@ -28,7 +28,10 @@ def resolve(draft: Draft, counting: Counting) -> None:
             elif mention.kind == "skipped":
                 draft.skipped.append(span)
     if draft.events is not None:
-        draft.events = merge_events(event for alike in events.values() for event in alike)
+        draft.events = [
+            event._replace(arguments=event.arguments and tuple(sorted(event.arguments)))
+            for event in merge_events(event for alike in events.values() for event in alike)
+        ]
     draft.skipped = sorted(set(draft.skipped))
     for span, alike in events.items():
         if len(alike) > 1:
@@ -91,7 +94,7 @@ class _Resolver:
         if any(filler in self.bad for _, filler in mention.arguments):
             self.draft.unread["arguments beside a bad one"] += len(arguments)
             return None
-        return tuple(sorted(arguments))
+        return tuple(arguments)
 
     def _check(self, mention: Mention) -> Located | None:
         draft, place = self.draft, mention.place or self.draft.place

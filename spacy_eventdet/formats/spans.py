@@ -23,7 +23,7 @@ _SPAN_KEYS = {
 }
 # Prodigy's interfaces in which a person marks every span.
 _MANUAL_VIEWS = ("ner_manual", "spans_manual", "pos_manual", "relations", "blocks")
-_ANNOTATOR_FIELDS = ("_annotator_id", "_session_id", "annotator", "annotator_id", "user")
+_ANNOTATOR_FIELDS = ("_annotator_id", "_session_id", "annotator", "annotator_id")
 
 
 def to_record(document: Document) -> Record:
@@ -115,7 +115,7 @@ def _pop_spans(draft: Draft) -> list[Any] | None:
         kept = [s for s in spans if not isinstance(s, dict) or s.get("answer") != "reject"]
         draft.unread["spans rejected in Prodigy"] += len(spans) - len(kept)
         return kept
-    for name in ("label", "labels", "entities"):
+    for name in sorted(("label", "labels", "entities"), key=lambda name: not fields.get(name)):
         spans = fields.get(name)
         is_doccano = name != "entities" or "relations" in fields
         if isinstance(spans, list) and is_doccano and not any(isinstance(s, str) for s in spans):
@@ -174,11 +174,8 @@ def _read_relations(draft: Draft, spans: list[Any]) -> None:
 
 
 def _is_doccano_by_user(fields: Record) -> bool:
-    if fields.keys() & set(_SPAN_FIELDS) or not _is_span_list(
-        fields.get("annotations"), "start_offset"
-    ):
-        return False
-    return all("user" in span for span in fields["annotations"])
+    spans: Any = None if fields.keys() & set(_SPAN_FIELDS) else fields.get("annotations")
+    return _is_span_list(spans, "start_offset") and all("user" in span for span in spans)
 
 
 def _split_by_user(document: Document, options: ReadOptions) -> Iterator[Draft]:

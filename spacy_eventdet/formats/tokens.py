@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..data.document import Record
 from .ace_types import ace_spelling
-from .draft import Kind, Mention, other_keys
+from .draft import Kind, Mention, make_mention, other_keys
 from .offsets import same_text
 
 _EVENT_KEYS = {"id", "event_id", "event-id", "event_type", "trigger", "arguments", "text"}
@@ -33,7 +33,11 @@ class TokenText:
         self, start: int, end: int, label: str, kind: Kind, quote: str | None = None
     ) -> Mention:
         """From token offsets, end exclusive, to characters."""
-        label, at = "" if label is None else str(label).strip(), f"tokens {start}-{end}"
+        given = make_mention(start, end, label, kind, quote)
+        if given.problem:
+            return given
+        [(start, end)], label, quote = given.fragments, given.label, given.quote
+        at = f"tokens {start}-{end}"
         if not 0 <= start < end <= len(self.offsets):
             problem = (
                 f"{label or 'a span'} at {at} covers none of the {len(self.offsets)} tokens. "

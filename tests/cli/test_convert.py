@@ -139,5 +139,7 @@ def test_a_corpus_with_no_trigger_has_to_say_so_itself(eventdet, save):
     assert "no trigger at all" in eventdet("convert a.jsonl a.spacy --empty negative").err
     save("a.jsonl", {"text": "Calm.", "spans": [{**SANK, "end": 99}]})
     assert "no trigger at all" in eventdet("convert a.jsonl a.spacy --skip-bad").err
-    save("a.jsonl", {"text": "Calm.", "spans": []})
+    save("a.jsonl", {"text": "A sank", "spans": [], "gold": [SANK]})
+    assert "'gold' not read" in eventdet("convert a.jsonl a.spacy").err
+    save("a.jsonl", {"text": "A sank", "spans": [], "entities": [SANK]})
     assert eventdet("convert a.jsonl a.spacy").code == 0

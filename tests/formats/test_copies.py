@@ -41,6 +41,7 @@ def test_a_file_for_each_annotator(write, gold, tmp_path):
         [{}, {}],
         [{"id": 1}, {"id": 2}],
         [{"annotator": "a"}] * 2,
+        [{"user": "a"}, {"user": "b"}],
         [{"id": 1, "complete_for": ["E"]}, {"id": 1, "complete_for": ["F"]}],
     ],
 )

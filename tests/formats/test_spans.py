@@ -159,7 +159,7 @@ def test_a_bad_span_in_a_docbin_can_be_skipped(blank, write, read):
 
 
 @pytest.mark.parametrize(
-    ("quote", "fix"), [("depot", "offsets: that is at character 20"), ("stormed", "quote")]
+    ("quote", "fix"), [("depot", "offsets or the quote"), ("stormed", "quote, or restore")]
 )
 def test_a_mismatch_says_which_side_to_correct(write, gold, quote, fix):
     with pytest.raises(EventDetError, match=f"Correct the {fix}"):

@@ -212,6 +212,27 @@ def test_lists_of_tokens_and_tags(write, gold, tags):
     assert gold(path, tag_names=("O", "B-A", "I-A")) == [[("open fire", "A")]]
 
 
+@pytest.mark.parametrize(
+    "content", ['"\tO\nGo\tB-A\n', '""""\tO\nGo\tB-A\n', '""""\t"O"\n"Go"\t"B-A"\n']
+)
+def test_conll_as_a_spreadsheet_saves_it(write, read, content):
+    (document,) = read(write("a.tsv", content))
+    assert (document.text, document.events[0].trigger) == ('" Go', (2, 4, "A"))
+
+
+def test_token_offsets_as_a_data_frame_saves_them(write, gold):
+    event = EVENT | {"trigger": {"start": 3.0, "end": "5"}}
+    path = write("a.jsonl", [ONEIE | {"event_mentions": [event]}])
+    assert gold(path) == [[("open fire", "Conflict:Attack")]]
+
+
+def test_an_argument_with_no_role_has_its_entitys_label(write, events):
+    event = EVENT | {"arguments": [{"entity_id": "N1", "role": None}]}
+    assert events(write("a.jsonl", [ONEIE | {"event_mentions": [event]}]))[0][3] == [
+        ("PER", "Troops")
+    ]
+
+
 def test_tags_have_to_match_their_tokens(write, gold):
     with pytest.raises(EventDetError, match="'tags' has 2 tags for 6 tokens"):
         gold(write("a.jsonl", [{"tokens": TOKENS, "tags": ["O", "B-A"]}]))
