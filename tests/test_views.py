@@ -36,7 +36,7 @@ def make():
 
 
 def marks(html):
-    return re.findall(r"<mark [^>]*>([^<]*)(.*?)</mark>", html)
+    return re.findall(r"<mark [^>]*>([^<]*)(.*?)</mark>", re.sub("<small .*?>", "<small>", html))
 
 
 def test_rows_of_one_doc_or_of_many(make):
@@ -100,7 +100,7 @@ def test_overlapping_events_repeat_and_lose_no_text(make):
         ("arrest", "<small>A</small><small>Arrest</small><small>B</small>"),
         (" Ann", "<small>C</small>"),
     ]
-    assert re.sub("(?s)<(style|small)>.*?</\\1>|<.*?>", "", html).strip() == TEXT
+    assert re.sub("(?s)<(style|small).*?</\\1>|<.*?>", "", html).strip() == TEXT
     assert "None" not in html
 
 

@@ -114,7 +114,9 @@ def _fit(before: str, trigger: str, after: str, *, room: int) -> str:
     trigger = _cut(trigger, room)
     room -= _width(trigger)
     before = _cut(before, max(room // 2, room - _width(after)), keep_end=True)
-    return before + style(trigger, bold=True) + _cut(after, room - _width(before))
+    before = re.sub(r"^…\S* ", "… ", before)  # half a word would only mislead
+    after = re.sub(r" \S*…$", " …", _cut(after, room - _width(before)))
+    return before + style(trigger, bold=True) + after
 
 
 def _cut(text: str, room: int, *, keep_end: bool = False) -> str:

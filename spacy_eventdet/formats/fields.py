@@ -1,5 +1,6 @@
 """From a row of named fields, in CSV, JSON or Parquet, to a document."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -8,7 +9,7 @@ from ..data.document import Document, Record
 from ..errors import EventDetError
 from .options import ReadOptions
 
-_JOIN_THEM = 'Join its words or parts into one string, in records like {"text": "..."}.'
+_EXAMPLE = 'records like {"text": "..."}'
 
 
 def find_field(names: Iterable[str], wanted: str) -> str | None:
@@ -89,12 +90,14 @@ def _leaves(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
 def _advise(record: Record) -> str:
     """How to get at a record's text. --text-field is no help where that is inside a list."""
     leaves = dict(_leaves(record))
-    strings = {name: value for name, value in leaves.items() if isinstance(value, str)}
-    lists = [name for name, value in leaves.items() if isinstance(value, list) and value]
-    if lists and not any(" " in value for value in strings.values()):
-        name = max(lists, key=lambda name: len(set(str(leaves[name]))))
-        return f"If the text is in the list {name!r}, no option reads it. {_JOIN_THEM}"
-    if not strings:
-        return 'Write records like {"text": "..."}.'
-    name = max(strings, key=lambda name: strings[name].count(" "))
-    return f"Name the right one, such as --text-field {name if ' ' not in name else repr(name)}."
+    spaces = {name: value.count(" ") for name, value in leaves.items() if isinstance(value, str)}
+    if any(spaces.values()):
+        name = max(spaces, key=spaces.__getitem__)
+        return f"Name the right one, such as --text-field {shlex.quote(name)}."
+    if lists := [name for name, value in leaves.items() if isinstance(value, list) and value]:
+        name = max(lists, key=lambda name: len(set(str(leaves[name]))))  # tags vary less than words
+        return (
+            f"If the text is in the list {name!r}, no option reads it. Join its words or parts "
+            f"into one string, in {_EXAMPLE}."
+        )
+    return f"Name the right one with --text-field, or write {_EXAMPLE}."

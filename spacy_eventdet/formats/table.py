@@ -72,9 +72,8 @@ def _find_header(head: list[str], name: str, options: ReadOptions) -> tuple[int,
         return min(headers, key=lambda at: at[1] + " " in head[at[0] - 1])
     first = next(line for line in head if line.strip())
     names = re.split("[,;\t|]", check_decoded(first, name).strip())
-    advice = "Name the right one with --text-field."
-    if naming:
-        advice += f" If line {naming[0][0]} is the header, delete the lines above it."
+    fix = f"delete what is above line {naming[0][0]}" if naming else "add one"
+    advice = f"Name the right one with --text-field or, if that is no header, {fix}."
     raise no_such_field(name, options.text_field, names, "--text-field", advice)
 
 

@@ -47,7 +47,7 @@ def _markup(record: Record) -> str:
         {
             "start": start,
             "end": end,
-            "label": "".join(_label(event) for event in events if event["end"] == end),
+            "label": "".join(_label(event, events) for event in events if event["end"] == end),
             "params": {
                 "hue": _hue(events[-1]["label"]),
                 "title": escape("\n".join(_title(event, text, events) for event in events)),
@@ -70,10 +70,12 @@ def _stretches(events: list[Record]) -> Iterator[tuple[int, int, list[Record]]]:
             yield start, end, covering
 
 
-def _label(event: Record) -> str:
+def _label(event: Record, covering: list[Record]) -> str:
     factuality = event.get("factuality", "actual")
     label = event["label"] if factuality == "actual" else f"{event['label']} ({factuality})"
-    return f"<small>{escape(label)}</small>"
+    # The mark has the last event's colour, and the others keep theirs in their labels.
+    style = "" if event is covering[-1] else f' style="--hue: {_hue(event["label"])}"'
+    return f"<small{style}>{escape(label)}</small>"
 
 
 def _title(event: Record, text: str, covering: list[Record]) -> str:

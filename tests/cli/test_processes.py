@@ -10,6 +10,8 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import spacy
 
@@ -39,6 +41,16 @@ def test_two_processes_give_what_one_does(eventdet, save, monkeypatch, method):
     assert [record["text"] for record in run.records] == TEXTS * 3
     assert run.records[0]["spans"]
     assert eventdet("detect a.jsonl --skip-bad --n-process 2") == run
+
+
+def test_parquet_goes_through_two_processes(eventdet, monkeypatch):
+    monkeypatch.setattr(records, "CHARACTERS_PER_BATCH", 200)
+    days = pa.array(range(len(TEXTS)), pa.date32())
+    pq.write_table(pa.table({"text": TEXTS, "day": days}), "a.parquet")
+    eventdet("detect a.parquet -o o.parquet --n-process 2")
+    table = pq.read_table("o.parquet")
+    assert (table["text"].to_pylist(), table["day"].chunk(0)) == (TEXTS, days)
+    assert "Arrest" in [span["label"] for span in table["spans"][0].as_py()]
 
 
 def test_an_unknown_type_is_found_with_no_input(eventdet, save):

@@ -57,7 +57,7 @@ def test_no_events_is_said(eventdet):
 def test_lines_fit_and_keep_the_trigger(eventdet, monkeypatch, columns, word):
     monkeypatch.setenv("COLUMNS", str(columns))
     _, row = eventdet("detect", f"{word * 80}died {word * 80}").out.splitlines()
-    assert columns - 3 <= wcswidth(row) < columns
+    assert columns - 6 <= wcswidth(row) < columns
     assert columns == 10 or re.search("….* died .*…$", row)
 
 
