@@ -9,12 +9,12 @@ from typing import Any
 
 from spacy.tokens import Doc
 
-from ..data.document import Record, with_fields
+from ..data.document import Document, Record, with_fields
 from ..errors import EventDetError, require
 from . import jsonl
 from .fields import distinct_names, pop_field
 from .files import UnreadableFile, name_of, open_bytes
-from .items import Item, attempt
+from .items import Item, attempt_all
 from .options import ReadOptions
 
 _ROWS_PER_BATCH = 128
@@ -33,7 +33,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Item]:
         for batch in file.iter_batches(_ROWS_PER_BATCH, use_threads=False):
             for record in arrow.to_records(batch.rename_columns(_names(file))):
                 number += 1
-                yield attempt(_document, record, f"{name}#{number}", options)
+                yield from attempt_all(_documents, record, f"{name}#{number}", options)
 
 
 def read_types(paths: Iterable[Path], options: ReadOptions) -> list[Record]:
@@ -84,10 +84,11 @@ def _names(file: Any) -> list[str]:
     return distinct_names(file.schema_arrow.names)
 
 
-def _document(record: Record | None, place: str, options: ReadOptions) -> Any:
+def _documents(record: Record | None, place: str, options: ReadOptions) -> list[Document]:
     if record is None:
         raise EventDetError(f"{place}: a string in this row is not UTF-8. Correct the row.")
-    document = jsonl._document(record, place, options)
+    documents = jsonl.parse_record(record, place, options)
     # Only now, so that bytes are never taken for the text.
-    document.id, document.fields = import_arrow().to_plain([document.id, document.fields])
-    return document
+    for document in documents:
+        document.id, document.fields = import_arrow().to_plain([document.id, document.fields])
+    return documents
