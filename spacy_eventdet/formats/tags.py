@@ -82,7 +82,9 @@ def _decode(tags: list[str]) -> list[tuple[int, int, str]]:
 
 
 def _token_field(record: Record, options: ReadOptions) -> str | None:
-    names = (find_field(record, wanted) for wanted in (options.text_field, "tokens", "words"))
+    # With no tags beside it, a list under another name may be of paragraphs or word pieces.
+    own = (options.text_field,) if options.labelled else ()
+    names = (find_field(record, wanted) for wanted in (*own, "tokens", "words"))
     return next((name for name in names if name and _is_list_of(record.get(name), str)), None)
 
 
