@@ -79,6 +79,7 @@ def detect(
     inputs = inputs or [STDIN]
     files = [file for path in inputs for file in find_files(path)[0]]
     output_format = outputs.choose_format(output, format_)
+    outputs.check_usable(output, output_format)
     outputs.check_apart(output, files if input_format else inputs, files)
     options = ReadOptions(
         format=input_format, encoding=encoding, text_field=text_field, id_field=id_field
@@ -104,10 +105,9 @@ def detect(
             with stream as write:
                 skipped = _run(job, items, write, progress, n_process, skip_bad)
         else:
-            run = {"model": job.model_checksum(), "format": output_format, **settings}
-            journal = Journal(
-                outputs.resolve(output), run | {"only_events": only_events}, overwrite=overwrite
-            )
+            run = {"format": output_format, "only_events": only_events, **settings}
+            run["model"] = job.model_checksum()
+            journal = Journal(outputs.resolve(output), run, overwrite=overwrite)
             with journal.claim():
                 if resume:
                     journal.resume()

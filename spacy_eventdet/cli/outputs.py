@@ -45,17 +45,20 @@ Write = Callable[[list[Item], bytes, int], None]
 
 
 def choose_format(output: Path, given: str | None) -> str:
-    """The output's format, once it is clear that `output` can take it."""
-    name, shown = (
-        given or ("jsonl" if is_stream(output) else SUFFIXES.get(suffix(output))),
-        name_of(output),
-    )
+    name = given or ("jsonl" if is_stream(output) else SUFFIXES.get(suffix(output)))
     if output.is_dir() and name != "brat":
-        raise EventDetError(f"{shown} is a folder. Give a file as --output.")
+        raise EventDetError(f"{name_of(output)} is a folder. Give a file as --output.")
     if name is None:
         raise EventDetError(
-            f"{shown}: the suffix names no format. Use {', '.join(SUFFIXES)}, or give --format."
+            f"{name_of(output)}: the suffix names no format. Use {', '.join(SUFFIXES)}, or give "
+            "--format."
         )
+    return name
+
+
+def check_usable(output: Path, name: str) -> None:
+    """Refuse an output that could not take this format when the work is done."""
+    shown = name_of(output)
     if name in ("brat", "parquet") and is_gzipped(output):
         raise EventDetError(f"{shown}: {name} is not gzipped. Leave out the .gz.")
     if name in ("docbin", "parquet") and is_terminal(output):
@@ -69,13 +72,8 @@ def choose_format(output: Path, given: str | None) -> str:
         if os.path.ismount(output):
             raise EventDetError(f"{shown} is a mount point. Give a new folder in it as --output.")
     target = resolve(output)
-    if (
-        not is_stream(output)
-        and os.path.lexists(target)
-        and not (target.is_file() or target.is_dir())
-    ):
+    if os.path.lexists(target) and not (is_stream(output) or target.is_file() or target.is_dir()):
         raise EventDetError(f"{shown} is not a file, or a link to one. Choose another --output.")
-    return name
 
 
 def parquet_export(inputs: list[Path], files: list[Path], options: ReadOptions) -> Export:

@@ -80,9 +80,7 @@ class Journal:
             raise self._cannot_resume("its checkpoint is damaged") from None
         for name, value in settings.items():
             if (before := self.state.settings.get(name)) != value:
-                change = (
-                    "had other content" if name == "model" else f"was {before!r}, not {value!r}"
-                )
+                change = "had other files" if name == "model" else f"was {before!r}, not {value!r}"
                 raise self._cannot_resume(f"its {name} {change}")
         if self.partial.stat().st_size < self.state.size:
             raise self._cannot_resume(f"{name_of(self.partial)} has been cut short")
@@ -154,6 +152,8 @@ def working_files(output: Path) -> tuple[Path, Path]:
 
 def _checksum(items: Iterable[Item], checksum: int) -> int:
     for item in items:
-        content = (item.id, item.text, item.fields) if isinstance(item, Document) else None
+        content = None
+        if isinstance(item, Document):
+            content = item.id, item.text, item.fields, item.entities
         checksum = zlib.crc32(ascii(content).encode(), checksum)
     return checksum

@@ -83,7 +83,7 @@ def test_a_run_is_resumed_with_the_same_weights_under_any_name(eventdet, save):
     nlp.to_disk("model")
     shutil.copy("moved/config.cfg", "model")
     resume = "detect a.jsonl -o o.csv --resume --skip-bad -m"
-    assert "model had other content" in eventdet(f"{resume} model").err
+    assert "model had other files" in eventdet(f"{resume} model").err
     assert eventdet(f"{resume} moved").code == 0
 
 
