@@ -88,18 +88,16 @@ def _leaves(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def _advise(record: Record) -> str:
-    """How to get at a record's text. --text-field takes a string, or the record's own tokens."""
+    """How to get at a record's text. --text-field is no help where that is inside a list."""
     leaves = dict(_leaves(record))
     spaces = {name: value.count(" ") for name, value in leaves.items() if isinstance(value, str)}
     if any(spaces.values()):
         name = max(spaces, key=spaces.__getitem__)
-    elif lists := [name for name, value in leaves.items() if isinstance(value, list) and value]:
+        return f"Name the right one, such as --text-field {shlex.quote(name)}."
+    if lists := [name for name, value in leaves.items() if isinstance(value, list) and value]:
         name = max(lists, key=lambda name: len(set(str(leaves[name]))))  # tags vary less than words
-        if "." in name or not all(isinstance(item, str) for item in leaves[name]):
-            return (
-                f"If the text is in the list {name!r}, no option reads it. Join its words or "
-                f"parts into one string, in {_EXAMPLE}."
-            )
-    else:
-        return f"Name the right one with --text-field, or write {_EXAMPLE}."
-    return f"Name the right one, such as --text-field {shlex.quote(name)}."
+        return (
+            f"If the text is in the list {name!r}, join its words or parts into one string, in "
+            f"{_EXAMPLE}."
+        )
+    return f"Name the right one with --text-field, or write {_EXAMPLE}."

@@ -134,17 +134,10 @@ def test_a_name_with_a_dot_comes_before_a_path(write):
     assert documents(path, text_field="a.b")[0].text == "Flat."
 
 
-def test_the_advised_list_of_tokens_is_read(write):
-    path = write("a.jsonl", [{"id": "n1", "kinds": ["O", "O"], "pieces": ["Two", "died"]}])
-    with pytest.raises(EventDetError, match=r"such as --text-field pieces\.$"):
-        documents(path)
-    assert documents(path, text_field="pieces")[0].text == "Two died"
-
-
 @pytest.mark.parametrize("field", ["text", "parts"])
-@pytest.mark.parametrize("parts", [[["Two", "died"]], [{"text": "Two died"}], {"a": ["Two"]}])
+@pytest.mark.parametrize("parts", [["Two"], [["Two"]], [{"text": "Two died"}], {"a": ["Two"]}])
 def test_no_field_is_advised_where_none_would_work(write, field, parts):
-    with pytest.raises(EventDetError, match=r"in the list 'parts.*Join") as error:
+    with pytest.raises(EventDetError, match=r"in the list 'parts.*join") as error:
         documents(write("a.jsonl", [{"id": "n1", "parts": parts}]), text_field=field)
     assert "--text-field" not in str(error.value)
 
