@@ -97,7 +97,7 @@ def _advise(record: Record) -> str:
     if lists := [name for name, value in leaves.items() if isinstance(value, list) and value]:
         name = max(lists, key=lambda name: len(set(str(leaves[name]))))  # tags vary less than words
         return (
-            f"If the text is in the list {name!r}, no option reads it. Join its words or parts "
-            f"into one string, in {_EXAMPLE}."
+            f"If the text is in the list {name!r}, join its words or parts into one string, in "
+            f"{_EXAMPLE}."
         )
     return f"Name the right one with --text-field, or write {_EXAMPLE}."
