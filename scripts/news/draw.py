@@ -4,7 +4,9 @@ takes a sentence that the folder or the committed labels already have.
 
 import random
 import re
+from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 import srsly
@@ -20,10 +22,13 @@ from corpora import (
     split_of,
     unit_of,
 )
+from spacy_eventdet.loading import load_pipeline
+from spacy_eventdet.records import detect_records
 
 SHARES = {"wcep": 0.5, "wikinews-2004-2018": 0.38, "wikinews": 0.06, "beige-book": 0.06}
 HELD_OUT_SHARE = 0.06
 BATCH_SIZE = 250
+MAX_DOUBTS_A_WORD = 12
 NEGATION = (
     r"\b(no|not|never|n't|without|fail\w*|refus\w*|den(y|ie[sd])|cancel\w*|call\w* off|foil\w*"
     r"|avert\w*|rule[sd] out|reject\w*|abandon\w*)\b( \S+){0,3} "
@@ -103,10 +108,8 @@ def at_random(corpora: Path, work: Path, name: str, count: int, split: str = "tr
 def by_keyword(corpora: Path, work: Path, name: str, count: int, negated: int = 0) -> None:
     """Share COUNT sentences among the types, with most for those that have the fewest labels."""
     keywords = srsly.read_yaml(ASSETS / "keywords.yml")
-    labels = [
-        e["label"] for r in srsly.read_jsonl(ASSETS / "labels/train.jsonl") for e in r["spans"]
-    ]
-    needs = {label: max(150 - labels.count(label), 15) for label in keywords}
+    labels = count_labels()
+    needs = {label: max(150 - labels[label], 15) for label in keywords}
     free = candidates(corpora, work, "train")
     chosen: set[Sentence] = set()
 
@@ -125,6 +128,63 @@ def by_keyword(corpora: Path, work: Path, name: str, count: int, negated: int = 
         take(patterns, (count - negated) * needs[label] / sum(needs.values()))
     take([f"{NEGATION}({'|'.join(own)})" for own in keywords.values()], count - len(chosen))
     write_batches(work, name, "keyword", sorted(chosen))
+
+
+@app.command()
+def by_doubt(
+    corpora: Path,
+    work: Path,
+    name: str,
+    count: int,
+    teacher: Path,
+    second: Path,
+    pool: int = 12_000,
+) -> None:
+    """Take the sentences on which TEACHER is unsure or differs most from SECOND.
+
+    The faster SECOND reads all the text. It chooses the POOL that TEACHER reads, and more
+    sentences for the types that have under 130 labels.
+    """
+    free = candidates(corpora, work, "train")
+    fast = dict(zip(free, predictions(second, free), strict=True))
+    chosen: set[Sentence] = set()
+    for label, n_labels in count_labels().items():
+        likely = (s for s in free if any(t[2] == label and p > 0.3 for t, p in fast[s].items()))
+        chosen.update(islice(likely, max(int(1.6 * (130 - n_labels)), 0)))
+
+    unsure = sorted(free, key=lambda sentence: -doubt(fast[sentence], fast[sentence])[0])
+    # A third is random, since SECOND can be sure and wrong.
+    read = list(dict.fromkeys([*unsure[: 2 * pool // 3], *free[: pool // 3]]))
+    doubts = [doubt(own, fast[s]) for s, own in zip(read, predictions(teacher, read), strict=True)]
+    uses = Counter[str]()
+    for (_, word), sentence in sorted(zip(doubts, read, strict=True), reverse=True):
+        if len(chosen) < count and uses[word] < MAX_DOUBTS_A_WORD:
+            uses[word] += 1
+            chosen.add(sentence)
+    write_batches(work, name, "doubt", sorted(chosen))
+
+
+def predictions(model: Path, sentences: list[Sentence]) -> list[dict[tuple, float]]:
+    """For each sentence, the score of each candidate: its start, its words and its type."""
+    results = detect_records(load_pipeline(str(model), threshold=0.05), (s.text for s in sentences))
+    return [
+        {
+            (e["start"], r["text"][e["start"] : e["end"]].lower(), e["label"]): e["score"]
+            for e in r["spans"]
+        }
+        for (r,) in results
+    ]
+
+
+def doubt(first: dict[tuple, float], second: dict[tuple, float]) -> tuple[float, str]:
+    """The most that a candidate is in doubt or in dispute, and its words."""
+    scores = ((first.get(t, 0), second.get(t, 0), t[1]) for t in first.keys() | second.keys())
+    return max(((abs(a - b) + min(a, 1 - a), words) for a, b, words in scores), default=(0, ""))
+
+
+def count_labels() -> Counter[str]:
+    records = srsly.read_jsonl(ASSETS / "labels" / "train.jsonl")
+    return Counter(event["label"] for record in records for event in record["spans"])
 
 
 if __name__ == "__main__":

@@ -44,15 +44,10 @@ def masked_view(doc: Doc, rate: float) -> Doc:
 
 
 def mask_tokens(doc: Doc, indices: Collection[int]) -> Doc:
-    return replace_words(doc, dict.fromkeys(indices, MASK))
-
-
-def replace_words(doc: Doc, words: dict[int, str]) -> Doc:
-    """A view with other words at these tokens. White space stays as it is."""
-    if not words:
+    if not indices:
         return doc
     tokens = [
-        (t.text if t.text.isspace() else words.get(t.i, t.text), bool(t.whitespace_), t.i)
+        (MASK if t.i in indices and not t.text.isspace() else t.text, bool(t.whitespace_), t.i)
         for t in doc
     ]
     return _rewrite(doc, tokens, range(len(doc)))

@@ -64,7 +64,7 @@ SENSE_COLUMN_OF_FEATURE = [
 SENSE_FACTORS = (numpy.array(SENSE_COLUMN_OF_FEATURE, numpy.uint64) * 2 + 1) * 0x9E3779B97F4A7C15
 
 
-class Candidates(NamedTuple):
+class SenseOptions(NamedTuple):
     synsets: list[int]
     events: list[bool]
     odds: list[float]
@@ -115,7 +115,7 @@ class SenseChooser:
         keys = senses[:, SENSE_COLUMN_OF_FEATURE] * SENSE_FACTORS
         return keys + CONTEXT(heads, rows).repeat(sizes, axis=0), priors, sizes
 
-    def _candidates(self, *entries: int) -> Candidates:
+    def _candidates(self, *entries: int) -> SenseOptions:
         lexicon = self.lexicon
         # The lemma with most senses is the likelier one: "found" is mostly "find".
         main = max(entries, key=lambda entry: len(lexicon.senses[entry]), default=None)
@@ -127,7 +127,7 @@ class SenseChooser:
                 rows.setdefault(synset, [description[column] for column in CONJUNCTIONS])
                 if entry == main or synset not in ranks:
                     ranks[synset] = 1 + rank + (entry != main)
-        return Candidates(
+        return SenseOptions(
             list(rows),
             [bool(lexicon.event_class[synset]) for synset in rows],
             [self._odds(synset) for synset in rows],

@@ -27,7 +27,14 @@ from ..encoders.types import Array
 from ..errors import EventDetError
 from ..heads.losses import kl_divergence
 from ..heads.triggers.decoding import Candidates, decode_tags
-from ..heads.triggers.tagger import Tagger, add_head, build_tagger, has_head, predict_in_chunks
+from ..heads.triggers.tagger import (
+    Tagger,
+    add_head,
+    build_tagger,
+    has_head,
+    predict_in_chunks,
+    step_model,
+)
 from ..heads.triggers.tags import count_tags
 from ..heads.triggers.targets import make_targets
 from ..loading import resolve_optimizer_variables
@@ -36,7 +43,14 @@ from ..scoring.lookup import PhraseLookup, TriggerCounts, count_triggers
 from . import state
 from .marks import OTHER_TYPE, Marks
 from .notices import WORDNET, Source, join_sources, shipped_source
-from .rehearsal import Rehearsal, remember, unlabelled_example
+from .rehearsal import (
+    FROZEN_DROPOUT,
+    Rehearsal,
+    remember,
+    step_new_types,
+    unlabelled_example,
+    unused_words,
+)
 from .saving import Part, SavedPipe
 from .token_splits import spans_on_tokens, teach_splits
 
@@ -213,7 +227,7 @@ class EventDetector(SavedPipe):
             state.keep_types(self.cfg)
             for label in sorted(labels or found):
                 self.add_label(label)
-            state.cover_types(self.cfg, found)
+            state.cover_types(self.cfg, gold, key)
         elif (new := set(labels or found)) and new != set(self.labels):
             if keep_types is None:
                 util.logger.warning(
@@ -226,8 +240,10 @@ class EventDetector(SavedPipe):
         state.remember_triggers(self.cfg, counts, PhraseLookup.train(gold, key))
         # A new encoder would lean on them, and learn less about words that it has not seen.
         if was_trained or self._pretrained is not None:
-            spans = (span for doc in gold for span in doc.spans[key])
-            learn_prefixes(self.model, (token.text for span in spans for token in span))
+            words = [token.text for doc in gold for span in doc.spans[key] for token in span]
+            if self.cfg["is_frozen"]:
+                words = unused_words(words, self.kept_labels, self.trigger_counts)
+            learn_prefixes(self.model, words)
 
     def add_label(self, label: str) -> int:
         """Add a type. A trained model keeps its old ones, also when it then learns only the new."""
@@ -263,9 +279,9 @@ class EventDetector(SavedPipe):
         docs, step = [eg.x for eg in examples], self.next_step
         if not any(map(len, docs)):
             return losses
-        set_dropout_rate(self.model, drop)
         if self.kept_labels:
             losses[self.name] += self._rehearse_kept_types(examples)
+        set_dropout_rate(self.model, min(drop, FROZEN_DROPOUT) if self.cfg["is_frozen"] else drop)
         if step.mark:  # A model that never saw markers would ignore them.
             views = map(marked_view, step.mark(docs))
             examples = examples + [Example(v, eg.y) for v, eg in zip(views, examples, strict=True)]
@@ -319,11 +335,10 @@ class EventDetector(SavedPipe):
         """A trained encoder can take smaller steps than the rest, and so forget less."""
         if isinstance(sgd, Optimizer):  # `nlp.rehearse` gives a function
             forget_resized_prefixes(self.model, sgd)
-        rate, encoder = sgd.learn_rate, self.model.get_ref("tok2vec")
-        for layer in self.model.layers:
-            sgd.learn_rate = rate * self._encoder_rate if layer is encoder else rate
-            layer.finish_update(sgd)
-        sgd.learn_rate = rate
+        if self.cfg["is_frozen"]:
+            step_new_types(self.model, sgd, self.kept_labels, self.labels)
+        else:
+            step_model(self.model, sgd, self._encoder_rate)
         self.next_step = Step(mark=self._markers)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
@@ -338,15 +353,13 @@ class EventDetector(SavedPipe):
 
     def _rehearse_kept_types(self, examples: list[Example]) -> float:
         key = self.spans_key
-        full = (
-            eg.y for eg in examples if key in eg.y.spans and get_complete_for(eg.y, key) is None
-        )
-        state.cover_types(self.cfg, {span.label_ for doc in full for span in doc.spans[key]})
+        state.cover_types(self.cfg, [eg.y for eg in examples if key in eg.y.spans], key)
         if not self.kept_labels or has_listener(self.model):
             return 0.0
         if self._rehearsal is None:
             self._rehearsal = Rehearsal(self.model, self.kept_labels, self.trigger_counts)
-        invented = self._rehearsal.invent([eg.x for eg in examples], key)
+        set_dropout_rate(self.model, 0.0)
+        invented = self._rehearsal.invent(examples, key)
         return self._learn(invented) if invented else 0.0
 
     def _is_adding_types(self, gold: list[Doc]) -> bool:

@@ -1,30 +1,39 @@
 """Keeping a model's old types while it learns from text that is not labelled for them.
 
-A copy of the model from before says what those types should be. The new labels may be a single
-sentence, so the model also rehearses on copies of them that are filled with its old triggers.
+The weights that the old types use are frozen. A new type could still take their triggers, so the
+model also rehearses on copies of the new sentences that are filled with those. A copy of the model
+from before says what they should be.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import deepcopy
+from itertools import chain
 
 import numpy
 from spacy.lang.en.stop_words import STOP_WORDS
 from spacy.tokens import Doc
 from spacy.training import Example
+from thinc.api import Optimizer
 
 from ..data.codec import set_events
-from ..encoders.layers import on_device, softmax
-from ..encoders.rewriting import replace_words
+from ..encoders.fast.prefixes import WithPrefixes
+from ..encoders.layers import find_layers, on_device, param, softmax
 from ..encoders.types import Array
-from ..heads.triggers.tagger import Tagger
+from ..encoders.words import prefix
+from ..heads.triggers.tagger import Tagger, step_model
 from ..heads.triggers.tags import tags_of
 from ..scoring.lookup import TriggerCounts
 
+# Frozen layers cannot adapt to more noise than this.
+FROZEN_DROPOUT = 0.3
+# The few weights that are not frozen must do all the learning, so they take larger steps.
+_FROZEN_RATE = 3.0
 # Each step rehearses on about this many tokens.
-_TOKENS_PER_STEP = 1000
-# The shares of them that become an old trigger, and a function word.
-_TRIGGER_SHARE, _FUNCTION_WORD_SHARE = 0.3, 0.3
-_FUNCTION_WORDS = sorted(filter(str.isalpha, STOP_WORDS))
+_TOKENS_PER_STEP = 400
+# The share of their other words that become an old trigger.
+_TRIGGER_SHARE = 0.4
+# Below 1, so that rare triggers come up too.
+_COUNT_POWER = 0.75
 
 
 class Rehearsal:
@@ -33,35 +42,64 @@ class Rehearsal:
         uses = {
             text: sum(by_type.values())
             for text, by_type in counts.items()
-            if " " not in text and all(label in kept for label in by_type)
+            if all(label in kept for label in by_type)
         }
         self._triggers = list(uses)
-        self._odds = numpy.sqrt(list(uses.values()))
+        odds = numpy.array(list(uses.values())) ** _COUNT_POWER
+        self._shares = (odds / odds.sum()).cumsum()[:-1]
 
-    def invent(self, docs: Sequence[Doc], key: str) -> list[Example]:
-        """Examples that are labelled for no type."""
-        examples, n_tokens = [], 0
+    def invent(self, examples: Sequence[Example], key: str) -> list[Example]:
+        """Copies of some of the examples, with other words, that are labelled for no type."""
+        invented, n_tokens = [], 0
         while self._triggers and n_tokens < _TOKENS_PER_STEP:
-            doc = docs[numpy.random.randint(len(docs))]
-            examples.append(unlabelled_example(doc, key, replace_words(doc, self._words(len(doc)))))
+            example = examples[numpy.random.randint(len(examples))]
+            doc = Doc(example.x.vocab, words=list(self._rewrite(example.y, key)))
+            invented.append(unlabelled_example(doc, key))
             n_tokens += len(doc) + 1
-        return examples
+        return invented
 
-    def _words(self, n_tokens: int) -> dict[int, str]:
-        lots = numpy.random.random(n_tokens)
-        triggers = numpy.random.choice(len(self._odds), n_tokens, p=self._odds / self._odds.sum())
-        others = numpy.random.randint(len(_FUNCTION_WORDS), size=n_tokens)
-        return {
-            i: self._triggers[triggers[i]] if lot < _TRIGGER_SHARE else _FUNCTION_WORDS[others[i]]
-            for i, lot in enumerate(lots)
-            if lot < _TRIGGER_SHARE + _FUNCTION_WORD_SHARE
-        }
+    def _rewrite(self, gold: Doc, key: str) -> Iterator[str]:
+        """An old trigger stands where each new one did, and here and there besides."""
+        triggers = list(gold.spans.get(key, ()))
+        starts, inside = {span.start for span in triggers}, {t.i for span in triggers for t in span}
+        picks = self._shares.searchsorted(numpy.random.random(len(gold)))
+        for token, lot, pick in zip(gold, numpy.random.random(len(gold)), picks, strict=True):
+            if token.i in starts or lot < _TRIGGER_SHARE:
+                yield from self._triggers[pick].split()
+            elif token.i not in inside:
+                yield token.text
 
 
-def unlabelled_example(doc: Doc, key: str, view: Doc | None = None) -> Example:
+def unused_words(words: Iterable[str], kept: Collection[str], counts: TriggerCounts) -> list[str]:
+    """Those whose prefix vector would leave the kept types alone, unlike "out" or "take"."""
+    old = (text for text, by_type in counts.items() if any(label in kept for label in by_type))
+    used = {prefix(word) for text in chain(old, STOP_WORDS) for word in text.split()}
+    return [word for word in words if prefix(word) not in used]
+
+
+def step_new_types(
+    tagger: Tagger, sgd: Optimizer, kept: Collection[str], labels: Sequence[str]
+) -> None:
+    """Apply the gradients only to the new types' rows of the head, and to prefix vectors."""
+    rate, sgd.learn_rate = sgd.learn_rate, sgd.learn_rate * _FROZEN_RATE
+    for layer in find_layers(tagger, WithPrefixes):
+        if layer.has_grad("prefixes"):
+            sgd((layer.id, "prefixes"), layer.get_param("prefixes"), layer.get_grad("prefixes"))
+    head, rows = (
+        tagger.get_ref("head"),
+        on_device(tagger, ~tags_of(set(labels) - set(kept), labels)),
+    )
+    before = {name: param(head, name)[rows] for name in head.param_names}
+    step_model(tagger, sgd, encoder_share=0.0)
+    sgd.learn_rate = rate
+    for name, values in before.items():
+        param(head, name)[rows] = values
+
+
+def unlabelled_example(doc: Doc, key: str) -> Example:
     reference = Doc(doc.vocab, [t.text for t in doc], [bool(t.whitespace_) for t in doc])
     set_events(reference, [], key, complete_for=())
-    return Example(doc if view is None else view, reference)
+    return Example(doc, reference)
 
 
 def remember(

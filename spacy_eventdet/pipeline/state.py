@@ -3,8 +3,10 @@
 from typing import cast
 
 import srsly
+from spacy.tokens import Doc
 
 from .. import shipped
+from ..data.codec import get_complete_for
 from ..data.document import Record
 from ..encoders.fast.embed import fill_piece_tables
 from ..encoders.fast.prefixes import WithPrefixes
@@ -24,6 +26,8 @@ def new_cfg(labels: list[str], sources: list[Source]) -> Record:
         "labels": labels,
         # Types from before others were added, of which training has had no examples since.
         "kept_labels": [],
+        # While all of them are, the weights that they share with the new types stay as they are.
+        "is_frozen": False,
         **Tuning()._asdict(),
         "trigger_counts": {},
         "lookup": {},
@@ -36,11 +40,16 @@ def keep_types(cfg: Record) -> None:
     counted = {label for by_type in cfg["trigger_counts"].values() for label in by_type}
     learnt = [label for label in cfg["labels"] if label in counted]
     cfg["kept_labels"] = learnt or cfg["kept_labels"] or list(cfg["labels"])
+    cfg["is_frozen"] = True
 
 
-def cover_types(cfg: Record, types: set[str]) -> None:
-    """The training data is labelled for these types, so they need no keeping."""
-    cfg["kept_labels"] = [label for label in cfg["kept_labels"] if label not in types]
+def cover_types(cfg: Record, gold: list[Doc], key: str) -> None:
+    """If Docs with no `complete_for` have a kept type, they are labelled for it."""
+    complete = (doc for doc in gold if get_complete_for(doc, key) is None)
+    covered = {span.label_ for doc in complete for span in doc.spans[key]}
+    if not covered.isdisjoint(cfg["kept_labels"]):
+        cfg["kept_labels"] = [label for label in cfg["kept_labels"] if label not in covered]
+        cfg["is_frozen"] = False
 
 
 def remember_triggers(cfg: Record, counts: TriggerCounts, lookup: PhraseLookup) -> None:

@@ -12,6 +12,8 @@ from spacy.training import Example
 from thinc.api import SGD
 
 from spacy_eventdet import EventDetError, get_events, shipped
+from spacy_eventdet.formats import read_gold
+from spacy_eventdet.report.evaluation import Evaluation
 
 TEXT = "Police arrested two men after a bomb exploded."
 
@@ -77,18 +79,42 @@ def test_other_types_replace_the_head_and_keep_the_encoder(make_examples, caplog
     numpy.testing.assert_array_equal(detector.model.get_ref("tok2vec").predict(docs), before)
 
 
-def test_add_label_keeps_the_old_types_and_learns_the_new(make_examples):
-    nlp = general()
-    before = found(nlp(TEXT))
-    detector = nlp.get_pipe("event_detector")
-    assert (detector.add_label("Bankruptcy"), detector.add_label("Arrest")) == (1, 0)
-    assert found(nlp(TEXT)) == before
-    examples = make_examples(nlp, ["The firm went [bankrupt|Bankruptcy]."])
-    optimizer = nlp.initialize(lambda: examples)
-    assert found(nlp(TEXT)) == before
+@pytest.mark.parametrize("how", ["add_label", "complete_for", "resume_training"])
+def test_an_added_type_is_learnt_and_the_old_ones_stay(make_examples, root, how):
+    nlp, news = general(), read_gold(root / "assets" / "news_style" / "dev.jsonl")
+    before, detector = Evaluation(nlp, news).scores()["f"], nlp.get_pipe("event_detector")
+    n_triggers = len(detector.trigger_counts)
+    # It has an arrest too, which is not labelled.
+    story = "The firm went [bankrupt|Bankruptcy] and police arrested its owner."
+    examples = make_examples(
+        nlp, [story], complete_for=["Bankruptcy"] if how == "complete_for" else None
+    )
+    if how != "complete_for":
+        assert (detector.add_label("Bankruptcy"), detector.add_label("Arrest")) == (1, 0)
+    optimizer = (
+        nlp.resume_training() if how == "resume_training" else nlp.initialize(lambda: examples)
+    )
     for _ in range(40):
         nlp.update(examples, sgd=optimizer)
-    assert found(nlp("The firm went bankrupt.")) == [("bankrupt", "Bankruptcy")]
+    assert found(nlp(examples[0].text)) == [("bankrupt", "Bankruptcy"), ("arrested", "Arrest")]
+    assert Evaluation(nlp, news).scores()["f"] > before - 0.005
+    assert len(detector.trigger_counts) >= n_triggers
+    assert nlp.evaluate(examples)["events_f"] == 1
+
+
+def test_examples_that_have_an_old_type_train_it_too(make_examples):
+    nlp = general()
+    nlp.get_pipe("event_detector").add_label("Bankruptcy")
+    stories = ["It went [bankrupt|Bankruptcy].", "He was [held|Arrest].", "Frost arrested growth."]
+    examples = make_examples(nlp, stories)
+    optimizer = nlp.initialize(lambda: examples)
+    for _ in range(40):
+        nlp.update(examples, sgd=optimizer)
+    assert [found(nlp(eg.text)) for eg in examples[:2]] == [
+        [("bankrupt", "Bankruptcy")],
+        [("held", "Arrest")],
+    ]
+    assert ("arrested", "Arrest") not in found(nlp(examples[2].text))
 
 
 def test_a_saved_pipeline_needs_nothing_that_is_shipped(tmp_path, monkeypatch):

@@ -140,6 +140,16 @@ def test_a_student_with_no_dev_data_is_calibrated_to_its_teachers_scores(teacher
     assert student("9 troops attacked.")._.events[0].score == pytest.approx(0.5, abs=0.1)
 
 
+@pytest.mark.parametrize("options", [["--keep-types"], ["--base", "general"]])
+def test_types_can_be_added_to_the_base(tmp_path, options):
+    record = {"text": "It went bankrupt.", "spans": [{"start": 8, "end": 16, "label": "Bust"}]}
+    partial = {"complete_for": ["Bust"]} if "--base" in options else {}
+    srsly.write_jsonl(data := tmp_path / "data.jsonl", [record | partial])
+    assert eventdet("train", data, "--dev", data, "-o", tmp_path / "m", *options, *QUICK) == 0
+    text = "Police arrested him when it went bankrupt."
+    assert found(tmp_path / "m", text) == [("arrested", "Arrest"), ("bankrupt", "Bust")]
+
+
 def test_no_type_is_lost_to_the_dev_part(make_examples):
     stories = ["[a|Rare]", "[b|Common]", *["[c|Common]"] * 12]
     docs, dev = splits._split_off_dev([[eg.y] for eg in make_examples(spacy.blank("en"), stories)])

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy
 from spacy.tokens import Doc
-from thinc.api import Dropout, Linear, Model, zero_init
+from thinc.api import Dropout, Linear, Model, Optimizer, zero_init
 from thinc.types import Floats2d
 
 from ...encoders.layers import on_device, param, use_numpy_blas
@@ -59,6 +59,15 @@ def add_head(tagger: Tagger, n_tags: int, *, keep_rows: bool = False) -> None:
         weights[:n_old], bias[:n_old] = param(old, "W"), param(old, "b")
         weights[n_old:] = weights[0]
         bias[n_old:] += bias[0]
+
+
+def step_model(tagger: Tagger, sgd: Optimizer, encoder_share: float) -> None:
+    """Apply the gradients, with a share of the learning rate for the encoder."""
+    rate, encoder = sgd.learn_rate, tagger.get_ref("tok2vec")
+    for layer in tagger.layers:
+        sgd.learn_rate = rate * encoder_share if layer is encoder else rate
+        layer.finish_update(sgd)
+    sgd.learn_rate = rate
 
 
 def predict_in_chunks(tagger: Tagger, docs: list[Doc], reading: Reading) -> Iterator[Array]:
