@@ -16,7 +16,7 @@ from .data.limits import MAX_LENGTH
 from .errors import EventDetError
 from .formats.items import Item
 from .loading import get_detector
-from .pipeline.vocabulary import with_own_vocabulary
+from .pipeline.vocabulary import fill_tokeniser_cache, with_own_vocabulary
 
 CHARACTERS_PER_BATCH = 100_000
 
@@ -48,6 +48,8 @@ def detect_records(
     prepare(nlp)
     for batch in batch_items(items):
         own = with_own_vocabulary(nlp)
+        documents = (item for item in batch if isinstance(item, Document))
+        fill_tokeniser_cache(own or nlp, (d.text[:CHARACTERS_PER_BATCH] for d in documents))
         # A memory zone would also free the words of other threads' Docs.
         is_alone = not is_shared or threading.active_count() == 1
         with nlp.memory_zone() if own is None and is_alone else nullcontext():

@@ -1,5 +1,11 @@
+import os
+import runpy
 import string
+import sys
 from pathlib import Path
+
+# Small products gain nothing from threads, which spin while they wait.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import pytest
 import spacy
@@ -32,6 +38,31 @@ def parse_story(nlp, story, **coverage):
     gold = nlp.make_doc(text)
     set_events(gold, triggers, **coverage)
     return Example(nlp.make_doc(text), gold)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """CI installs everything, so a skip there would hide a test."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def run_module(monkeypatch):
+    """`python -m` in this process, which saves importing spaCy and torch again."""
+
+    def run_module(module, *arguments):
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "argv", [module, *arguments])
+            patch.setattr(sys, "path", list(sys.path))
+            try:
+                runpy.run_module(module, run_name="__main__")
+            except SystemExit as stop:
+                assert not stop.code
+
+    return run_module
 
 
 @pytest.fixture(autouse=True)

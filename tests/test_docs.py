@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -36,15 +37,19 @@ def test_python_examples(page):
 
 @pytest.mark.skipif(not shutil.which("sh"), reason="needs a POSIX shell")
 @pytest.mark.parametrize("page", pages_with("sh"))
-def test_shell_examples(page):
-    environment = {
-        **os.environ,
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "SPACY_CONFIG_OVERRIDES": "--training.max_steps 20 --training.eval_frequency 20",
-    }
-    script = "".join(blocks(page, "sh"))
-    result = subprocess.run(["sh", "-ec", script], env=environment, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
+def test_shell_examples(page, monkeypatch, run_module):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv(
+        "SPACY_CONFIG_OVERRIDES", "--training.max_steps 10 --training.eval_frequency 10"
+    )
+    script = "".join(blocks(page, "sh")).replace("\\\n", "")
+    # Plain commands run in this process, and the lines between them in a shell.
+    for number, part in enumerate(re.split(r"^eventdet ([^|<>\n]*)\n", script, flags=re.M)):
+        if number % 2:
+            run_module("spacy_eventdet.cli", *shlex.split(part, comments=True))
+        elif part:
+            result = subprocess.run(["sh", "-ec", part], capture_output=True, text=True)
+            assert result.returncode == 0, result.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,9 +1,10 @@
 """The workflows of project.yml, with training cut short."""
 
-import os
+import shlex
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 import srsly
@@ -14,29 +15,29 @@ APF = """<source_file><document><event TYPE="Conflict" SUBTYPE="Attack"><event_m
 
 
 @pytest.fixture
-def run(root, tmp_path):
+def run(root, tmp_path, monkeypatch, capsys, run_module):
     for name in "assets", "configs":
         shutil.copytree(root / name, tmp_path / name)
     shutil.copy(root / "project.yml", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("weasel.cli.run.run_command", lambda line, **_: run_module(*line[2:]))
 
     def run(workflow, config, changes, *variables):
         file = tmp_path / "configs" / config
         for old, new in changes.items():
             assert old in file.read_text()
             file.write_text(file.read_text().replace(old, new))
-        command = [sys.executable, "-m", "spacy", "project", "run", workflow, ".", *variables]
-        environment = {**os.environ, "HF_HUB_OFFLINE": "1"}
-        result = subprocess.run(
-            command, cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
-        assert result.returncode == 0, result.stdout + result.stderr
-        return result.stdout
+        run_module("spacy", "project", "run", workflow, ".", *variables)
+        return capsys.readouterr().out
 
     return run
 
 
-def test_train(run, tmp_path):
-    assert "Look-up F1" in run("train", "fast.cfg", {"max_steps = 800": "max_steps = 100"})
+def test_train_as_windows_splits_its_commands(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("weasel.cli.run.split_command", partial(shlex.split, posix=False))
+    shutil.copy("assets/company_news/train.jsonl", "my data.jsonl")
+    changes = {"max_steps = 800": "max_steps = 100"}
+    assert "Look-up F1" in run("train", "fast.cfg", changes, "--vars.train", "my data.jsonl")
     scores = srsly.read_json(tmp_path / "metrics" / "dev.json")
     assert scores["f"] > scores["lookup"]["f"]
 
@@ -79,7 +80,7 @@ def test_mlee_on_invented_files(run, root, tmp_path, english):
     (tmp_path / "raw.txt").write_text("".join(f"Drug{n % 4} acts.\n\n" for n in range(24)))
     for step in "convert-mlee", "train-vectors", "train-topics":
         run(step, "wang.cfg", {}, "--vars.pubmed", "raw.txt")
-    rows = "mlee.py --rows 'Word|distance' training"
+    rows = "mlee.py --rows 'Look|distance' training"
     project = (tmp_path / "project.yml").read_text().replace("mlee.py training", rows)
     (tmp_path / "project.yml").write_text(project)
     (tmp_path / "training" / "cg-teacher" / "model-last").mkdir(parents=True)

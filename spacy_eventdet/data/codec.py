@@ -114,6 +114,8 @@ def get_skipped(doc: Doc, key: str) -> list[Extent]:
 def read_events(doc: Doc, key: str) -> list[StoredEvent]:
     """The group's triggers in its order, each with its details."""
     triggers = _read_triggers(doc, key)
+    if details_key(key) not in doc.spans:
+        return list(map(StoredEvent, triggers))
     by_tokens = defaultdict(list)
     for event in _read_details(doc, key):
         if "gap" not in read_note(event.trigger):
@@ -169,13 +171,16 @@ def _with_details(trigger: Span, on_its_tokens: list[StoredEvent]) -> StoredEven
 
 
 def _to_record(event: StoredEvent) -> EventRecord:
-    note = read_note(event.described) if event.described else {}
+    score = read_note(event.trigger).get("score")
+    if event.described is None:
+        return EventRecord(*read_extent(event.trigger), score)
+    note = read_note(event.described)
     arguments = [
         ArgumentRecord(*read_extent(s), read_note(s).get("score")) for s in event.arguments
     ]
     return EventRecord(
         *read_extent(event.trigger),
-        score=read_note(event.trigger).get("score"),
+        score=score,
         factuality=note.get("factuality"),
         arguments=tuple(arguments) if note.get("has_arguments") else None,
         has_gap="gap" in note,

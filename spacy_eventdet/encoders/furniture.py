@@ -7,8 +7,9 @@ from typing import NamedTuple
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _BULLETS = "•◦▪▫‣●○■□►▶➢➤⁃\uf0b7"
 _NUMBERED = r"\[\d{1,3}(?: ?[,–-] ?\d{1,3}){0,20}\]"
-# With a space before them, these are more likely a change to a quotation.
-_WORDED = r"\[(?:[a-z]|(?:note|nb|n) \d{1,3}|[a-z]{1,15} needed|[a-z ]{1,15}\?|edit)\]"
+# After a space these are more likely a change to a quotation, as is the end of "part[s]".
+_NOTE = r"[a-z]|(?:note|nb|n) \d{1,3}|[a-z]{1,15} needed|[a-z ]{1,15}\?|edit"
+_WORDED = rf"(?!(?<=\w)\[[d-z]\])\[(?:{_NOTE})\]"
 _FOOTNOTE = re.compile(
     rf"(?:{_NUMBERED}|(?<=\S){_WORDED}(?!\w))(?:{_NUMBERED}|{_WORDED})*"
     # Not the power of a number or a unit.

@@ -21,12 +21,11 @@ _MAX_CHARACTERS = 48
 _PLAIN_PUNCTUATION = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n|[\f\u2029]")
 # The tokeniser keeps the stop of only a few of these, and only in title case.
-_ABBREVIATION = re.compile(
-    "mrs?|ms|dr|prof|rev|fr|msgr|hon|sen|rep|gov|pres|amb|atty|asst|supt|insp|det|gen|brig|col|maj"
-    "|capt|lt|lieut|sgt|cpl|pvt|pfc|spc|adm|cmdr|cdr|st|mt|approx|cf|vs|viz",
-    re.IGNORECASE,
+_TITLES = frozenset(
+    "mr mrs ms dr prof rev fr msgr hon sen rep gov pres amb atty asst supt insp det gen brig col "  # noqa: SIM905
+    "maj capt lt lieut sgt cpl pvt pfc spc adm cmdr cdr st mt approx cf vs viz".split()
 )
-_ABBREVIATION_BEFORE_NUMBER = re.compile("nos?|vols?|figs?|pp|art|sec|ch|ca|refs?|eq|al", re.I)
+_BEFORE_NUMBERS = frozenset("no nos vol vols fig figs pp art sec ch ca ref refs eq al".split())  # noqa: SIM905
 _WORD_AND_PUNCTUATION = re.compile(r"((?:\w\.){2,}(?!\w)|.*\w|)(.*)", re.DOTALL)
 
 # Kinds of token. From _FURNITURE on, they are no words.
@@ -165,6 +164,8 @@ def _describe(text: str) -> tuple[str, int, int]:
     """The form that is read, its kind, and how strongly it hints at furniture."""
     if text.isspace():
         return text, _PARAGRAPH if _PARAGRAPH_BREAK.search(text) else _SPACE, _NO_HINT
+    if text.isalpha():
+        return text, _kind(text), _NO_HINT
     hint = _HINT_AT_LINE_START if furniture.AT_LINE_START.fullmatch(text) else _NO_HINT
     form = text.translate(_PLAIN_PUNCTUATION)
     return form, _kind(form), _HINT if furniture.ANYWHERE.search(text) else hint
@@ -177,6 +178,6 @@ def _kind(form: str) -> int:
         return _CLOSING
     if form[0].isdigit() or form == "(":
         return _NUMBER
-    if _ABBREVIATION.fullmatch(form):
+    if (lower := form.lower()) in _TITLES:
         return _TITLE
-    return _NUMBERED if _ABBREVIATION_BEFORE_NUMBER.fullmatch(form) else _ORDINARY
+    return _NUMBERED if lower in _BEFORE_NUMBERS else _ORDINARY

@@ -1,6 +1,8 @@
-"""Running a pipeline without adding to its vocabulary, which would grow without end."""
+"""Tokenising any amount of text, quickly and without the vocabulary growing without end."""
 
+from collections.abc import Iterable
 from copy import copy
+from itertools import islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -13,6 +15,8 @@ from .trigger_knowledge import TriggerKnowledge
 
 # A vocabulary with more words than this is thrown away.
 _MAX_WORDS = 100_000
+_CACHED_WORDS, _LONGEST_CACHED_WORD = 50_000, 30
+_CACHED = "spacy_eventdet.cached_words"
 _SETTINGS = (
     "rules",
     "prefix_search",
@@ -45,9 +49,23 @@ def with_own_vocabulary(nlp: Language) -> Language | None:
     if own is None or own.settings != settings or len(own.tokenizer.vocab) > _MAX_WORDS:
         settings["rules"] = copy(settings["rules"])
         vocab = create_vocab(nlp.lang, nlp.Defaults)
-        own = _copies[nlp] = _Copy(
-            settings, Tokenizer(vocab, **settings, max_cache_size=_MAX_WORDS)
-        )
+        own = _copies[nlp] = _Copy(settings, Tokenizer(vocab, **settings))
     view = copy(nlp)
     view.tokenizer, view.vocab = own.tokenizer, own.tokenizer.vocab
     return view
+
+
+def fill_tokeniser_cache(nlp: Language, texts: Iterable[str]) -> None:
+    """Tokenise new words one by one, which about halves the time that their texts take.
+
+    In a longer text spaCy stops caching at the first special case, and in a memory zone altogether.
+    """
+    if not isinstance(tokenizer := nlp.tokenizer, Tokenizer):
+        return
+    cached = tokenizer.vocab.cfg.setdefault(_CACHED, set())
+    if (room := _CACHED_WORDS - len(cached)) > 0:
+        tokenizer.max_cache_size = max(tokenizer.max_cache_size, _CACHED_WORDS)
+        new = set(" ".join(texts).split()) - cached
+        for word in islice((word for word in new if len(word) <= _LONGEST_CACHED_WORD), room):
+            tokenizer(word)
+            cached.add(word)

@@ -26,6 +26,7 @@ def sentences(*texts):
         (["", "\n"], []),
         (["Sgt. Doe was No. 3. No. He fled"], ["Sgt . Doe was No . 3 .", "No .", "He fled"]),
         (["Six died.[3][4] Two,[a] ran[5]."], ["Six died .", "Two , ran ."]),
+        (["It fall[s] [a] lot"], ["It fall[s ] [ a ] lot"]),
         (["It fell.[citation needed] U.S.[1] men"], ["It fell .", "U.S. men"]),
         (["Six died [1, 2]. It fell.² A m² [sic]"], ["Six died .", "It fell", "A m² [ sic ]"]),
         (["• One fell\n•Two ran\n - six\n3. Ten"], ["One fell", "Two ran", "six", "Ten"]),
