@@ -19,7 +19,7 @@ ABSTRACT = [
     "Cyclin D1 [binds|Binding] CDK4 and [promotes|Positive_regulation] tumour [growth|Growth].",
     "Mice were [treated|Planned_process] with cisplatin for two weeks.",
     "These cells resist [apoptosis|Cell_death] after p53 [mutation|Mutation].",
-    "The [migration|Localization] of endothelial cells drives [angiogenesis|Blood_vessel_development].",
+    "Endothelial [migration|Localization] drives [angiogenesis|Blood_vessel_development].",
     "Src [regulates|Regulation] the [phosphorylation|Phosphorylation] of cortactin.",
     "Lung [metastasis|Metastasis] was [reduced|Negative_regulation] in these animals.",
     "The promoter shows [methylation|DNA_methylation] in gastric cancer.",
@@ -56,7 +56,8 @@ def test_the_wheel_works_outside_the_checkout(root, tmp_path):
     script = (
         "import spacy, spacy_eventdet; from spacy_eventdet.training.config import find_config;"
         "nlp = spacy.blank('en'); nlp.add_pipe('event_detector', config={'other_events': True});"
-        "print(spacy_eventdet.__file__, find_config('fast'), nlp('He was arrested')._.events[0].type)"
+        "print(spacy_eventdet.__file__, find_config('fast'));"
+        "print(nlp('He was arrested')._.events[0].type)"
     )
     environment = {**os.environ, "PYTHONPATH": str(site)}
     printed = subprocess.check_output(

@@ -55,7 +55,9 @@ def evaluate(
         offsets=offsets,
         tag_names=tag_names,
     )
-    options = replace(options, spans_key=spans_key or get_detector(nlp).spans_key)
+    detector = get_detector(nlp)
+    wanted = options.types and frozenset(detector.expand_groups(options.types))
+    options = replace(options, spans_key=spans_key or detector.spans_key, types=wanted)
     documents = read_gold(data, options, account)
     check_has_triggers(data, account)
     evaluation = Evaluation(nlp, documents, types=options.types)
@@ -63,9 +65,9 @@ def evaluate(
     scores = {**evaluation.scores(), "errors": {kind: errors[kind] for kind in get_args(Kind)}}
     notes = account.summary()
     notes.append("Errors: " + ", ".join(f"{n:,} {kind}" for kind, n in scores["errors"].items()))
-    if unknown := sorted(account.triggers.keys() - set(get_detector(nlp).labels)):
+    if unknown := sorted(account.triggers.keys() - set(detector.labels)):
         notes.append(f"Types that the model does not have, and so misses: {', '.join(unknown)}")
-    if unlabelled_types(documents, get_detector(nlp).kept_labels):
+    if unlabelled_types(documents, detector.kept_labels):
         notes.append("The data has only types that were added to the model, so only they count.")
     print_table(("Type", "Gold", "P", "R", "F1"), type_rows(scores), aligns="lrrrr")
     print_scores(scores)

@@ -7,5 +7,5 @@ import wasabi
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]], aligns: str) -> None:
-    table = wasabi.table(rows, header=header, divider=True, aligns=list(aligns), max_col=60)  # type: ignore[arg-type]
+    table = wasabi.table(rows, header=header, divider=True, aligns=list(aligns), max_col=160)  # type: ignore[arg-type]
     print(*(line.rstrip() for line in table.strip("\n").split("\n")), "", sep="\n")

@@ -11,10 +11,14 @@ TYPICAL_TRIGGERS = 6
 
 
 def types(model: Model = "general") -> None:
-    """List a model's event types, each with its commonest triggers in training."""
+    """List a model's event types: any groups and definitions, and their commonest triggers."""
     nlp = load_pipeline(model)
     prepare(nlp)
     detector = get_detector(nlp)
+    if definitions := detector.definitions:
+        described = [(own["group"], label, own["meaning"]) for label, own in definitions.items()]
+        described += [("", label, "") for label in detector.labels if label not in definitions]
+        print_table(("Group", "Type", "Definition"), described, aligns="lll")
     rows = []
     for label in sorted(detector.labels):
         counts = Counter(

@@ -153,6 +153,19 @@ class EventDetector(SavedPipe):
         """The baseline, built from the same training data."""
         return PhraseLookup(self.cfg["lookup"])
 
+    @property
+    def definitions(self) -> dict[str, state.Definition]:
+        """The group and the meaning of each type, if the model comes with them."""
+        return self.cfg["definitions"]
+
+    def expand_groups(self, names: Iterable[str]) -> set[str]:
+        """The same names, with a group's replaced by its types."""
+        types: set[str] = set()
+        for name in names:
+            members = {t for t, own in self.definitions.items() if own["group"] == name}
+            types |= members if members and name not in self.labels else {name}
+        return types
+
     def pipe(
         self, stream: Iterable[Doc], *, batch_size: int = 128, threshold: float | None = None
     ) -> Iterator[Doc]:
@@ -404,14 +417,17 @@ class EventDetector(SavedPipe):
 
     def _wanted_types(self) -> set[str]:
         known = {*self.labels, *[OTHER_TYPE] * bool(self._other_events)}
-        for label in sorted(set(self.types or ()) - known):
+        if self.types is None:
+            return known
+        wanted = self.expand_groups(self.types)
+        for label in sorted(wanted - known):
             close = get_close_matches(label, self.labels, n=1, cutoff=0.6)
             raise EventDetError(
                 f"The model has no event type {label!r}"
                 + (f" (did you mean {close[0]!r}?)" if close else "")
                 + ": `eventdet types` lists them."
             )
-        return known if self.types is None else set(self.types)
+        return wanted
 
     def _settings(self) -> Record:
         types = None if self.types is None else list(self.types)

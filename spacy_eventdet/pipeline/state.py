@@ -1,6 +1,6 @@
 """What a detector has learnt: its `cfg` and weights, in this release's format and earlier ones."""
 
-from typing import cast
+from typing import TypedDict, cast
 
 import srsly
 from spacy.tokens import Doc
@@ -20,6 +20,11 @@ from .notices import Source, shipped_source
 FORMAT_VERSION = 3
 
 
+class Definition(TypedDict):
+    group: str
+    meaning: str
+
+
 def new_cfg(labels: list[str], sources: list[Source]) -> Record:
     return {
         "format": FORMAT_VERSION,
@@ -31,6 +36,7 @@ def new_cfg(labels: list[str], sources: list[Source]) -> Record:
         **Tuning()._asdict(),
         "trigger_counts": {},
         "lookup": {},
+        "definitions": {},
         "sources": sources,
     }
 

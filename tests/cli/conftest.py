@@ -2,6 +2,7 @@ import io
 import json
 import sys
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 import pytest
@@ -26,7 +27,7 @@ class FixedDetector:
     """Has the detector's interface, and predictions that no retraining can change."""
 
     labels = ("Attack", "Life:Die", "<i>Leave</i>")
-    kept_labels = ()
+    kept_labels, definitions, expand_groups = (), MappingProxyType({}), set
     name, spans_key = "fixed_detector", "events"
 
     def __init__(self, threshold, types):
