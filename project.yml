@@ -46,6 +46,7 @@ workflows:
   ace: [convert-ace, train-ace, evaluate-ace]
   wordnet: [build-wordnet]
   general: [build-pieces, train-roberta, train-minilm, distill-general]
+  news: [join-news, train-news-teacher, distill-news]
   biomedical: [train-cancer-genetics, distill-biomedical]
   mlee: [convert-mlee, train-vectors, train-topics, train-mlee-entities, train-cancer-genetics, compare-mlee]
   benchmark: [train-stock-ner, compare]
@@ -163,6 +164,39 @@ commands:
       - "python scripts/export.py training/general spacy_eventdet/pretrained/general"
     deps: ["training/roberta/model-last", "training/minilm/model-last", "spacy_eventdet/pretrained/pieces/table"]
     outputs: ["spacy_eventdet/pretrained/general/model"]
+
+  - name: "join-news"
+    help: "Join the news labels to their sentences, and gather the raw text that may be trained on"
+    script:
+      - "python -m spacy_eventdet.step scripts/news/labels.py join '${vars.corpora}/unlabelled' corpus/news"
+      - >-
+        python -m spacy_eventdet.step scripts/news/labels.py raw '${vars.corpora}/unlabelled'
+        corpus/news/raw.jsonl wcep wikinews-2004-2018 wikinews beige-book
+    deps: ["assets/news"]
+    outputs: ["corpus/news"]
+
+  - name: "train-news-teacher"
+    help: "Train the teacher of `news`: all-MiniLM-L6-v2, on labels"
+    script:
+      - >-
+        python -m spacy_eventdet.step spacy train configs/transformer.cfg --output training/news-teacher
+        --paths.train '["corpus/news/train.jsonl","assets/news/written.jsonl"]'
+        --paths.dev corpus/news/dev.jsonl --gpu-id ${vars.gpu_id}
+        --training.max_steps 2700 --training.eval_frequency 1350 --training.patience 0
+        --training.dropout 0.1
+    deps: ["configs/transformer.cfg", "corpus/news"]
+    outputs: ["training/news-teacher/model-last"]
+
+  - name: "distill-news"
+    help: "Distil that teacher on raw news, and ship the result as `news`"
+    script:
+      - >-
+        python -m spacy_eventdet.cli distill training/news-teacher/model-last corpus/news/raw.jsonl
+        --gold corpus/news/train.jsonl --gold assets/news/written.jsonl --dev corpus/news/dev.jsonl
+        --max-words 900000 --output training/news --overwrite --gpu-id ${vars.gpu_id}
+      - "python scripts/export.py training/news spacy_eventdet/pretrained/news --guide docs/news_guide.md"
+    deps: ["training/news-teacher/model-last"]
+    outputs: ["spacy_eventdet/pretrained/news/model"]
 
   - name: "train-cancer-genetics"
     help: "Train the teacher of `biomedical`: RoBERTa-base, on Cancer Genetics"

@@ -1,3 +1,4 @@
+import gc
 import os
 import runpy
 import string
@@ -6,6 +7,8 @@ from pathlib import Path
 
 # Small products gain nothing from threads, which spin while they wait.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# With torch and Spark loaded, each full collection has millions of objects to visit.
+gc.set_threshold(100_000)
 
 import pytest
 import spacy

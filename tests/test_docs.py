@@ -40,7 +40,7 @@ def test_python_examples(page):
 def test_shell_examples(page, monkeypatch, run_module):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv(
-        "SPACY_CONFIG_OVERRIDES", "--training.max_steps 10 --training.eval_frequency 10"
+        "SPACY_CONFIG_OVERRIDES", "--training.max_steps 3 --training.eval_frequency 3"
     )
     script = "".join(blocks(page, "sh")).replace("\\\n", "")
     # Plain commands run in this process, and the lines between them in a shell.

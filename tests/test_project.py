@@ -20,6 +20,7 @@ def run(root, tmp_path, monkeypatch, capsys, run_module):
         shutil.copytree(root / name, tmp_path / name)
     shutil.copy(root / "project.yml", tmp_path)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("spacy_eventdet.training.config.files", lambda _: tmp_path / "configs")
     monkeypatch.setattr("weasel.cli.run.run_command", lambda line, **_: run_module(*line[2:]))
 
     def run(workflow, config, changes, *variables):
@@ -36,7 +37,7 @@ def run(root, tmp_path, monkeypatch, capsys, run_module):
 def test_train_as_windows_splits_its_commands(run, tmp_path, monkeypatch):
     monkeypatch.setattr("weasel.cli.run.split_command", partial(shlex.split, posix=False))
     shutil.copy("assets/company_news/train.jsonl", "my data.jsonl")
-    changes = {"max_steps = 800": "max_steps = 100"}
+    changes = {"max_steps = 800": "max_steps = 60", "eval_frequency = 100": "eval_frequency = 60"}
     assert "Look-up F1" in run("train", "fast.cfg", changes, "--vars.train", "my data.jsonl")
     scores = srsly.read_json(tmp_path / "metrics" / "dev.json")
     assert scores["f"] > scores["lookup"]["f"]

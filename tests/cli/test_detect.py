@@ -213,7 +213,7 @@ def test_a_resumed_run_equals_an_unbroken_one(eventdet, save, monkeypatch, name)
 
 
 def test_strings_stop_piling_up(monkeypatch):
-    monkeypatch.setattr(records, "_CACHED_WORDS", 10)
+    monkeypatch.setattr("spacy_eventdet.pipeline.vocabulary._CACHED_WORDS", 10)
     nlp, sizes = load_pipeline("general"), []
     for prefix in "abc":
         texts = [f"{prefix}{number} died" for number in range(50)]

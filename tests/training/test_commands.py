@@ -60,8 +60,9 @@ def test_train_cross_validates_small_data_and_refits_on_all(files, tmp_path, cap
 def test_the_dev_part_is_whole_documents(tmp_path, monkeypatch):
     records = [
         {"doc_id": i % 20, "text": f"fled {i}", "spans": [{"start": 0, "end": 4, "label": "E"}]}
-        for i in range(2000)
+        for i in range(200)
     ]
+    monkeypatch.setattr(splits, "_MIN_DEV_TRIGGERS", 25)
     srsly.write_jsonl(tmp_path / "data.jsonl", records)
     parts, fit = [], validation._fit
 
@@ -145,7 +146,8 @@ def test_types_can_be_added_to_the_base(tmp_path, options):
     record = {"text": "It went bankrupt.", "spans": [{"start": 8, "end": 16, "label": "Bust"}]}
     partial = {"complete_for": ["Bust"]} if "--base" in options else {}
     srsly.write_jsonl(data := tmp_path / "data.jsonl", [record | partial])
-    assert eventdet("train", data, "--dev", data, "-o", tmp_path / "m", *options, *QUICK) == 0
+    steps = ["--training.max_steps", 25, "--training.optimizer.learn_rate.warmup_steps", 2]
+    assert eventdet("train", data, "--dev", data, "-o", tmp_path / "m", *options, *steps) == 0
     text = "Police arrested him when it went bankrupt."
     assert found(tmp_path / "m", text) == [("arrested", "Arrest"), ("bankrupt", "Bust")]
 
@@ -248,7 +250,8 @@ def test_words_with_the_same_first_and_last_pieces_are_told_apart(tmp_path):
 
 def test_the_same_seed_gives_the_same_model(files, tmp_path):
     (tmp_path / "words.txt").write_text("zorp\r\n\r\n")
-    common = ["train", files[0], "--dev", files[0], "--unlabelled", files[1], *QUICK]
+    common = ["train", files[0], "--dev", files[0], "--unlabelled", files[1]]
+    common += ["--training.max_steps", 6, "--training.eval_frequency", 6]
     common += ["--trigger-words", tmp_path / "words.txt"]
     for name, seed in ("a", 1), ("b", 1), ("c", 2):
         assert eventdet(*common, "-o", tmp_path / name, "--seed", seed) == 0
