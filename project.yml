@@ -270,6 +270,6 @@ commands:
   - name: "compare"
     help: "Print accuracy and speed beside the look-up, stock ner and RoBERTa-base"
     script:
-      - "python -m spacy_eventdet.step benchmarks/compare.py '${vars.corpora}' training/stock-ner/model-best"
+      - "python -m spacy_eventdet.step benchmarks/compare.py '${vars.corpora}' --stock-ner training/stock-ner/model-best"
     deps: ["training/stock-ner/model-best"]
     no_skip: true

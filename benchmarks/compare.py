@@ -86,8 +86,8 @@ def command_seconds(command: list[str], texts: Iterable[str]) -> float:
         return time.perf_counter() - start
 
 
-def main(corpora: Path, stock_ner: Path, stock_roberta: Path | None = None) -> None:
-    """Without --stock-roberta, that pipeline is timed with an untrained head, and not scored."""
+def main(corpora: Path, stock_ner: Path | None = None, stock_roberta: Path | None = None) -> None:
+    """With --stock-ner, RoBERTa is timed too: with an untrained head, unless it is given."""
     blank, maven = spacy.blank("en"), corpora / "maven"
     dev = list(read_labelled(maven / "dev.jsonl", blank))
     lookup = PhraseLookup.train(read_labelled(maven / "train.jsonl", blank))
@@ -101,18 +101,23 @@ def main(corpora: Path, stock_ner: Path, stock_roberta: Path | None = None) -> N
         small = spacy.load("en_core_web_sm", enable=["ner"])
         small.to_disk(folder)
         apply = ["-m", "spacy", "apply", folder, "in.jsonl", "out.spacy", "--batch-size", "32"]
-        if stock_roberta:
-            roberta = spacy.load(stock_roberta)
-        else:
-            roberta, _ = untrained_pipeline("FacebookAI/roberta-base", maven / "dev.jsonl")
         systems = [
             System("en_core_web_sm, `ner` alone", small, entities, None, apply),
             System("`general`", ours, lambda doc: doc._.events, get_triggers, detect),
+            System("`news`", load_pipeline("news"), lambda doc: doc._.events),
             System("`biomedical`", load_pipeline("biomedical"), lambda doc: doc._.events),
             System("Look-up", spacy.blank("en"), lookup.find, lookup.find),
-            System("Stock `ner`, 168 types", spacy.load(stock_ner), entities, entities),
-            System("Stock RoBERTa-base `ner`", roberta, entities, stock_roberta and entities),
         ]
+        roberta = None
+        if stock_ner:
+            if stock_roberta:
+                roberta = spacy.load(stock_roberta)
+            else:
+                roberta, _ = untrained_pipeline("FacebookAI/roberta-base", maven / "dev.jsonl")
+            systems += [
+                System("Stock `ner`, 168 types", spacy.load(stock_ner), entities, entities),
+                System("Stock RoBERTa-base `ner`", roberta, entities, stock_roberta and entities),
+            ]
         print("| | F1 | Unseen | Articles, tokens/s | Sentences, tokens/s | One call | Command |")
         print("|---|---|---|---|---|---|---|")
         for system in systems:
