@@ -6,7 +6,7 @@ from spacy.tokens import Doc
 
 from .data.codec import EVENTS_KEY, get_records
 from .data.document import Record
-from .formats import rows
+from .formats.writers import rows
 from .report import highlights
 from .report.pages import Html
 

@@ -8,7 +8,7 @@ import spacy
 from spacy_eventdet import to_rows
 from spacy_eventdet.data.codec import set_events
 from spacy_eventdet.data.document import ArgumentRecord, EventRecord
-from spacy_eventdet.formats import rows
+from spacy_eventdet.formats.writers import rows
 from spacy_eventdet.views import render
 
 TEXT = "Calm. Police did not arrest Ann and Bo."

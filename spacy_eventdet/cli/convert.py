@@ -11,10 +11,10 @@ from typer import Argument, Option
 from ..data.codec import EVENTS_KEY, details_key, from_doc
 from ..data.limits import MAX_LENGTH
 from ..errors import EventDetError
-from ..formats import Account, brat, check_has_triggers, docbin, jsonl, read_labelled
+from ..formats import Account, check_has_triggers, docbin, read_labelled
+from ..formats.annotations.split import read_split
 from ..formats.files import replacing, suffix, walk
-from ..formats.spans import to_record
-from ..formats.split import read_split
+from ..formats.writers import brat, jsonl
 from . import options as shared
 from .tables import print_table
 
@@ -103,7 +103,7 @@ def _write(docs: list[Doc], path: Path, to: Target) -> None:
     documents = map(from_doc, docs)
     with replacing(path) as draft:
         if to == "jsonl":
-            draft.write_bytes(jsonl.dump(map(to_record, documents)))
+            draft.write_bytes(jsonl.dump(map(jsonl.to_record, documents)))
         else:
             brat.write(documents, draft)
 

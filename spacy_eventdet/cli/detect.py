@@ -14,9 +14,9 @@ from ..data.document import Document
 from ..errors import EventDetError
 from ..formats.files import STDIN, escape_undecoded, find_files, name_of
 from ..formats.items import Item
-from ..formats.journal import Journal
 from ..formats.options import InputFormat, ReadOptions
 from ..formats.reading import read_documents
+from ..formats.writers.journal import Journal
 from ..records import batch_items
 from . import options as shared
 from . import outputs, terminal

@@ -12,11 +12,12 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any, Literal
 
 from ..errors import EventDetError
-from ..formats import brat, docbin, parquet, reading, rows
+from ..formats import docbin, parquet, reading
 from ..formats.files import STDIN, is_gzipped, name_of, suffix
 from ..formats.items import Item
-from ..formats.journal import Export, Journal, working_files
 from ..formats.options import ReadOptions
+from ..formats.writers import brat, rows
+from ..formats.writers.journal import Export, Journal, working_files
 from ..records import ToRows, as_record
 from ..report import highlights
 

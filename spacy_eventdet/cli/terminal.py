@@ -13,8 +13,8 @@ from typer import echo, style
 
 from ..data.document import Record
 from ..formats.items import Item
-from ..formats.rows import details
 from ..formats.sentences import Sentences
+from ..formats.writers.rows import details
 from .outputs import Write
 
 _GAP = "  "

@@ -18,9 +18,9 @@ from threadpoolctl import threadpool_limits
 
 from ..data.document import Record
 from ..errors import EventDetError
-from ..formats import jsonl
 from ..formats.files import checksum, walk
 from ..formats.items import Item
+from ..formats.writers import jsonl
 from ..loading import config_path, load_pipeline
 from ..records import ToRows, detect_records, prepare
 from ..shipped import FOLDER, shipped_models

@@ -1,7 +1,7 @@
-"""Files in and out: one module a format."""
+"""Files in and out. `reading` chooses each file's reader."""
 
-from .account import Account
-from .labelled import check_has_triggers, read_gold, read_labelled
+from .gold.account import Account
+from .gold.labelled import check_has_triggers, read_gold, read_labelled
 from .options import ReadOptions
 from .reading import read_texts
 

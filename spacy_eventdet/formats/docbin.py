@@ -16,8 +16,8 @@ from ..data.codec import ENTITIES_KEY, KNOWLEDGE_KEY, details_key, from_doc, get
 from ..data.document import EventRecord, Record
 from ..data.spans import mend_spans
 from ..errors import EventDetError
-from .draft import Draft, Mention
 from .files import is_gzipped, replacing
+from .gold.draft import Draft, Mention
 from .options import ReadOptions
 
 _MSGPACK_INTEGERS = range(-(2**63), 2**64)

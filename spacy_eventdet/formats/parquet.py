@@ -11,11 +11,11 @@ from spacy.tokens import Doc
 
 from ..data.document import Document, Record, with_fields
 from ..errors import EventDetError, require
-from . import jsonl
 from .fields import distinct_names, pop_field
 from .files import UnreadableFile, name_of, open_bytes
 from .items import Item, attempt_all
 from .options import ReadOptions
+from .raw import jsonl
 
 _ROWS_PER_BATCH = 128
 _BUFFER_BYTES = 2**20

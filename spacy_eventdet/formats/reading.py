@@ -6,13 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import EventDetError
-from . import ace_apf, conll, docbin, jsonl, parquet, standoff, table, text, webanno
-from .draft import Draft
+from . import docbin, parquet
+from .annotations import ace_apf, conll, standoff, webanno
 from .files import find_files, name_of, or_unreadable, siblings, suffix
+from .gold.draft import Draft
+from .gold.refusals import unknown_layout
+from .gold.resolving import with_entities
 from .items import Item, attempt, stop_at_error
 from .options import ReadOptions
-from .refusals import unknown_layout
-from .resolving import with_entities
+from .raw import jsonl, table, text
 
 logger = logging.getLogger(__name__)
 

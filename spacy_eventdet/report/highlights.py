@@ -13,7 +13,7 @@ from spacy.displacy.render import EntityRenderer
 from spacy.tokens import Doc
 
 from ..data.document import Record
-from ..formats.rows import details
+from ..formats.writers.rows import details
 from .pages import Html, render_fragment, write_page
 
 # displaCy escapes the text, and nothing else.

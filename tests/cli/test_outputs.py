@@ -8,7 +8,7 @@ import pytest
 import spacy
 
 from spacy_eventdet.cli import main, workers
-from spacy_eventdet.formats.journal import Journal
+from spacy_eventdet.formats.writers.journal import Journal
 
 pytestmark = pytest.mark.usefixtures("fixed_model")
 

@@ -10,7 +10,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from spacy_eventdet.data.codec import get_triggers
-from spacy_eventdet.formats import jsonl, read_labelled
+from spacy_eventdet.formats import read_labelled
+from spacy_eventdet.formats.writers import jsonl
 
 pytestmark = pytest.mark.usefixtures("fixed_model")
 

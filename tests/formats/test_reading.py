@@ -11,8 +11,8 @@ from spacy_eventdet import EventDetError
 from spacy_eventdet.data.limits import check_tokenisable
 from spacy_eventdet.formats import ReadOptions, read_texts
 from spacy_eventdet.formats.items import stop_at_error
+from spacy_eventdet.formats.raw.text import MAX_PARAGRAPH
 from spacy_eventdet.formats.reading import read_documents
-from spacy_eventdet.formats.text import MAX_PARAGRAPH
 
 TEXTS = ["The café exploded, twice.", 'He said "run".']
 SAMPLES = {

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from spacy_eventdet import EventDetError
 from spacy_eventdet.data.codec import get_records, get_triggers
-from spacy_eventdet.formats import brat, read_labelled
+from spacy_eventdet.formats import read_labelled
+from spacy_eventdet.formats.writers import brat
 
 TEXT = "Rebels attacked the depot.\nIt blew right up."
 GROUP, ATTACK = "T1\tGroup 0 6\tRebels\n", "T2\tAttack 7 15\tattacked\n"

@@ -4,7 +4,7 @@ import pytest
 
 from spacy_eventdet import EventDetError
 from spacy_eventdet.formats import read_texts
-from spacy_eventdet.formats.ace_types import ACE_TYPES
+from spacy_eventdet.formats.annotations.ace_types import ACE_TYPES
 
 SENTENCE = "Troops didn't open fire."
 TOKENS = ["Troops", "did", "n't", "open", "fire", "."]
