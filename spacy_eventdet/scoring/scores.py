@@ -1,4 +1,4 @@
-"""The one scorer: micro precision, recall and F1 over triggers, by character offsets."""
+"""The scorer of triggers: micro precision, recall and F1, by character offsets."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -39,8 +39,8 @@ def score_triggers(
     n_near_gold = n_near_prediction = 0
     for own in comparisons:
         every_gold = [*own.gold, *own.discontinuous]
-        n_near_gold += _count_overlapping(own.predicted, every_gold)
-        n_near_prediction += _count_overlapping(every_gold, own.predicted)
+        n_near_gold += count_overlapping(own.predicted, every_gold)
+        n_near_prediction += count_overlapping(every_gold, own.predicted)
         # Discontinuous triggers are scored apart: a span from first word to last is wrong too.
         for predicted, gold in (set(own.predicted), own.gold), (set(), own.discontinuous):
             classification.score_set(predicted, gold)
@@ -52,18 +52,14 @@ def score_triggers(
                     by_type = trigger_counts.get(trigger_text(own.document.text, trigger), {})
                     if band := frequency_band(sum(by_type.values())):
                         per_frequency[band].score_set(*pair)
-    precision = n_near_gold / max(classification.tp + classification.fp, 1)
-    recall = n_near_prediction / max(classification.tp + classification.fn, 1)
     scores = {
-        **_with_gold(classification),
+        **with_gold(classification),
         **{f"id_{name}": value for name, value in identification.to_dict().items()},
-        "overlap_p": precision,
-        "overlap_r": recall,
-        "overlap_f": 2 * precision * recall / (precision + recall or 1),
-        "per_type": {label: _with_gold(per_type[label]) for label in sorted(per_type)},
+        **overlap_scores(classification, n_near_gold, n_near_prediction),
+        "per_type": {label: with_gold(per_type[label]) for label in sorted(per_type)},
     }
     if trigger_counts is not None:
-        scores["per_frequency"] = {band: _with_gold(prf) for band, prf in per_frequency.items()}
+        scores["per_frequency"] = {band: with_gold(prf) for band, prf in per_frequency.items()}
     return scores
 
 
@@ -107,10 +103,18 @@ def without_counts(scores: Record) -> Record:
     }
 
 
-def _with_gold(score: PRFScore) -> Record:
+def with_gold(score: PRFScore) -> Record:
     return {**score.to_dict(), "gold": score.tp + score.fn}
 
 
-def _count_overlapping(triggers: Iterable[Extent], others: Iterable[Extent]) -> int:
+def overlap_scores(exact: PRFScore, n_near_gold: int, n_near_prediction: int) -> Record:
+    """From how many predictions overlap a gold span, and how many gold spans a prediction."""
+    precision = n_near_gold / max(exact.tp + exact.fp, 1)
+    recall = n_near_prediction / max(exact.tp + exact.fn, 1)
+    f_score = 2 * precision * recall / (precision + recall or 1)
+    return {"overlap_p": precision, "overlap_r": recall, "overlap_f": f_score}
+
+
+def count_overlapping(extents: Iterable[Extent], others: Iterable[Extent]) -> int:
     index = ExtentIndex(others)
-    return sum(any(t.label == near.label for near in index.overlapping(t)) for t in triggers)
+    return sum(any(e.label == near.label for near in index.overlapping(e)) for e in extents)
