@@ -2,8 +2,23 @@
 
 from pathlib import Path
 
+from .errors import EventDetError
+
 FOLDER = Path(__file__).parent / "pretrained"
+
+_DETAILS = "_details"
 
 
 def shipped_models() -> list[str]:
-    return sorted(cfg.parent.name for cfg in FOLDER.glob("*/cfg"))
+    """The detectors."""
+    names = sorted(cfg.parent.name for cfg in FOLDER.glob("*/cfg"))
+    return [name for name in names if not name.endswith(_DETAILS)]
+
+
+def details_folder(name: str) -> Path:
+    names = sorted(c.parent.name.removesuffix(_DETAILS) for c in FOLDER.glob(f"*{_DETAILS}/cfg"))
+    if name not in names:
+        raise EventDetError(
+            f"No details named {name!r} are shipped: set pretrained to one of {names}, or to null."
+        )
+    return FOLDER / f"{name}{_DETAILS}"

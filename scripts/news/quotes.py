@@ -20,6 +20,8 @@ import typer
 GUIDE = Path(__file__).parents[2] / "docs" / "news_guide.md"
 FACTUALITIES = ("actual", "planned", "possible", "negated")
 TYPES = re.findall(r"^\| [\w ]+ \| `([A-Z]\w+)` \|", GUIDE.read_text("utf8"), re.MULTILINE)
+# For a trigger of any other type, of which only the details are wanted.
+TYPES.append("Event")
 ROLES = (
     *("agent", "patient", "source", "destination", "amount"),
     *("instrument", "title", "reason", "place", "time"),

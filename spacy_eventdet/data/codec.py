@@ -74,14 +74,24 @@ def set_events(
 ) -> None:
     """Replace the Doc's events. Even with none, it then counts as labelled."""
     events = merge_events(events)
-    details = [make_span(doc, extent, skipped=True) for extent in skipped]
-    if any(e.has_gap or e.factuality or e.arguments is not None for e in events):
-        details += [span for event in events for span in _describe(doc, event)]
     set_triggers(doc, [make_span(doc, e.trigger, e.score) for e in events if not e.has_gap], key)
     if complete_for is not None:
         doc.spans[key].attrs[COMPLETE_FOR] = sorted(complete_for)
+    set_details(doc, events, key, skipped)
+
+
+def set_details(
+    doc: Doc, events: Iterable[EventRecord], key: str, skipped: Iterable[Extent] | None = None
+) -> None:
+    """Replace the events' details, and leave their triggers as they are."""
+    events, skipped = list(events), get_skipped(doc, key) if skipped is None else skipped
+    details = [make_span(doc, extent, skipped=True) for extent in skipped]
+    if any(e.has_gap or e.factuality or e.arguments is not None for e in events):
+        details += [span for e in events if e.start < e.end for span in _describe(doc, e)]
     if details:
         doc.spans[details_key(key)] = details
+    else:
+        doc.spans.pop(details_key(key), None)
 
 
 def set_triggers(doc: Doc, spans: list[Span], key: str) -> None:

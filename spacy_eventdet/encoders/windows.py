@@ -93,6 +93,23 @@ class WindowedEncoder(Model[list[Doc], list[Floats2d]]):
             attrs={"measure": measure},
         )
 
+    def encode(self, words: Words, is_train: bool) -> tuple[Array, Callable[[Array], None]]:
+        """One row a word, and the backward pass."""
+        output, passes = zeros(self, len(words.ids), self.get_dim("nO")), []
+        for done in _run_passes(self, words, _plan(self, words), is_train):
+            targets = on_device(self, done.words)
+            output[targets] = done.vectors[done.sources]
+            if is_train:
+                passes.append((done.backprop, done.vectors.shape, done.sources, targets))
+
+        def backprop(d_output: Array) -> None:
+            for backprop_network, shape, sources, targets in passes:
+                d_vectors = zeros(self, *shape)
+                d_vectors[sources] = d_output[targets]
+                backprop_network(d_vectors)
+
+        return output, backprop
+
     def predict_in_parts(self, words: Words) -> Iterator[Array]:
         """One row a word, in order and in parts of bounded size."""
         windows = _plan(self, words)
@@ -109,24 +126,18 @@ def _init(model: Encoder, X: Any = None, Y: Any = None) -> None:
     model.set_dim("nO", network.get_dim("nO"))
 
 
-def _forward(model: Encoder, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
+def _forward(
+    model: WindowedEncoder, docs: list[Doc], is_train: bool
+) -> tuple[list[Floats2d], Callable]:
     if not docs:
         return [], lambda d_outputs: []
     words, tokens, *_ = read_words(docs)
-    output = zeros(model, sum(map(len, docs)), model.get_dim("nO"))
-    passes = []
-    for done in _run_passes(model, words, _plan(model, words), is_train):
-        targets = on_device(model, tokens[done.words])
-        output[targets] = done.vectors[done.sources]
-        if is_train:
-            passes.append((done.backprop, done.vectors.shape, done.sources, targets))
+    vectors, backprop_words = model.encode(words, is_train)
+    output, rows = zeros(model, sum(map(len, docs)), model.get_dim("nO")), on_device(model, tokens)
+    output[rows] = vectors
 
     def backprop(d_outputs: list[Floats2d]) -> list[Doc]:
-        d_output = model.ops.xp.concatenate(d_outputs)
-        for backprop_network, shape, sources, targets in passes:
-            d_vectors = zeros(model, *shape)
-            d_vectors[sources] = d_output[targets]
-            backprop_network(d_vectors)
+        backprop_words(model.ops.xp.concatenate(d_outputs)[rows])
         return []
 
     return split_by_doc(output, docs), backprop

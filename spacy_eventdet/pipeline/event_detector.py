@@ -15,7 +15,6 @@ from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
 from thinc.types import Floats2d
 
-from ..batching import TOKENS_PER_BATCH, batch_by_length
 from ..data.codec import EVENTS_KEY, get_complete_for, get_records, get_triggers, set_triggers
 from ..data.document import Extent, Record
 from ..data.spans import SCORE_DIGITS
@@ -38,7 +37,6 @@ from ..heads.triggers.tagger import (
 from ..heads.triggers.tags import count_tags
 from ..heads.triggers.targets import make_targets
 from ..loading import resolve_optimizer_variables
-from ..scoring.calibration import Tuning
 from ..scoring.lookup import PhraseLookup, TriggerCounts, count_triggers
 from . import state
 from .marks import OTHER_TYPE, Marks
@@ -51,8 +49,9 @@ from .rehearsal import (
     unlabelled_example,
     unused_words,
 )
-from .saving import Part, SavedPipe
+from .saving import Part
 from .token_splits import spans_on_tokens, teach_splits
+from .tuned import TunedPipe
 
 KL_LOSS = "_kl"
 
@@ -68,11 +67,11 @@ class Step(NamedTuple):
     teach: Callable[[int], list[Example]] | None = None
 
 
-class EventDetector(SavedPipe):
+class EventDetector(TunedPipe):
     """Finds event triggers, with a type and a score for each, in `doc.spans[spans_key]`.
 
-    It finds no participants, reports negated and hypothetical events like any other, and gives
-    no trigger that overlaps another or starts inside a word.
+    It reports negated and hypothetical events like any other: `event_details` tells them apart.
+    It gives no trigger that overlaps another or starts inside a word.
     """
 
     def __init__(
@@ -107,7 +106,7 @@ class EventDetector(SavedPipe):
         self._rehearsal: Rehearsal | None = None
         self._rehearsal_model: Tagger | None = None  # set by `nlp.resume_training`
         self._pretrained = pretrained
-        self.cfg: Record = state.new_cfg([], [])
+        self.cfg = state.new_cfg([], [])
         # `spacy.load` brings weights of its own next, so it is too early to complain.
         with suppress(EventDetError):
             self._load_pretrained()
@@ -124,25 +123,6 @@ class EventDetector(SavedPipe):
     @property
     def label_data(self) -> list[str]:
         return list(self.labels)
-
-    @property
-    def threshold(self) -> float:
-        """The lowest score that is reported: the user's, or else the tuned one."""
-        return self.tuning.threshold if self._threshold is None else self._threshold
-
-    @threshold.setter
-    def threshold(self, value: float | None) -> None:
-        if value is not None and not 0 <= value <= 1:
-            raise EventDetError(f"The threshold is {value}: give a number from 0 to 1.")
-        self._threshold = value
-
-    @property
-    def tuning(self) -> Tuning:
-        return Tuning(tuple(self.cfg["calibration"]), self.cfg["threshold"])
-
-    @tuning.setter
-    def tuning(self, tuning: Tuning) -> None:
-        self.cfg.update(calibration=list(tuning.calibration), threshold=tuning.threshold)
 
     @property
     def trigger_counts(self) -> TriggerCounts:
@@ -165,19 +145,6 @@ class EventDetector(SavedPipe):
             members = {t for t, own in self.definitions.items() if own["group"] == name}
             types |= members if members and name not in self.labels else {name}
         return types
-
-    def pipe(
-        self, stream: Iterable[Doc], *, batch_size: int = 128, threshold: float | None = None
-    ) -> Iterator[Doc]:
-        for batch in util.minibatch(stream, batch_size):
-            # Memory follows the number of tokens, not of Docs.
-            for docs in batch_by_length(batch, TOKENS_PER_BATCH):
-                try:
-                    self.set_annotations(docs, self.predict(docs), threshold=threshold)
-                except Exception as error:
-                    self.get_error_handler()(self.name, self, docs, error)  # type: ignore[call-arg]
-                else:
-                    yield from docs
 
     def predict(self, docs: Iterable[Doc]) -> Candidates:
         docs = list(docs) or [Doc(self.vocab)]

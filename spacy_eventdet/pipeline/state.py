@@ -1,9 +1,11 @@
 """What a detector has learnt: its `cfg` and weights, in this release's format and earlier ones."""
 
+from pathlib import Path
 from typing import TypedDict, cast
 
 import srsly
 from spacy.tokens import Doc
+from thinc.api import Model
 
 from .. import shipped
 from ..data.codec import get_complete_for
@@ -63,14 +65,18 @@ def remember_triggers(cfg: Record, counts: TriggerCounts, lookup: PhraseLookup) 
     cfg["lookup"] = cfg["lookup"] | lookup.types
 
 
+def check_format(name: str, version: int, newest: int) -> None:
+    if version > newest:
+        raise EventDetError(
+            f"'{name}' was saved in format {version}, and this release reads up to {newest}: "
+            "upgrade spacy-eventdet."
+        )
+
+
 def read_cfg(data: bytes, name: str, sources: list[Source]) -> Record:
     """Formats 1 and 2 keep no types and list no sources, so `sources` stand in for theirs."""
     cfg = cast(Record, srsly.json_loads(data))
-    if (version := cfg["format"]) > FORMAT_VERSION:
-        raise EventDetError(
-            f"'{name}' was saved in format {version}, and this release reads up to "
-            f"{FORMAT_VERSION}: upgrade spacy-eventdet."
-        )
+    check_format(name, cfg["format"], FORMAT_VERSION)
     return {**new_cfg([], sources), **cfg, "format": FORMAT_VERSION}
 
 
@@ -82,18 +88,23 @@ def read_weights(tagger: Tagger, data: bytes) -> None:
     tagger.from_bytes(data)
 
 
+def load_weights(model: Model, folder: Path) -> None:
+    """From the folder of something shipped."""
+    weights = cast(Record, srsly.read_msgpack(folder / "model"))
+    if not model.can_from_dict(weights, strict=False):
+        raise EventDetError(
+            f"The weights of {folder.name!r} do not fit this `model`: any but the default needs "
+            "pretrained = null, or --base none."
+        )
+    fill_piece_tables(model.from_dict(weights))
+
+
 def load_shipped(tagger: Tagger, name: str) -> Record:
     """Put a shipped model's weights into `tagger`, and return its `cfg`."""
     if name not in (names := shipped.shipped_models()):
         raise EventDetError(
             f"No model named {name!r} is shipped: set pretrained to one of {names}, or to null."
         )
-    weights = cast(Record, srsly.read_msgpack(shipped.FOLDER / name / "model"))
-    if not tagger.can_from_dict(weights, strict=False):
-        raise EventDetError(
-            f"The weights of {name!r} do not fit this `model`: any but the default needs "
-            "pretrained = null, or --base none."
-        )
-    fill_piece_tables(tagger.from_dict(weights))
+    load_weights(tagger, shipped.FOLDER / name)
     cfg = read_cfg((shipped.FOLDER / name / "cfg").read_bytes(), name, [])
     return {**cfg, "sources": [shipped_source(name)]}

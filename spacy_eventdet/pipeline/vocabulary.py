@@ -10,8 +10,8 @@ from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.vocab import create_vocab
 
-from .event_detector import EventDetector
 from .trigger_knowledge import TriggerKnowledge
+from .tuned import TunedPipe
 
 # A vocabulary with more words than this is thrown away.
 _MAX_WORDS = 100_000
@@ -41,7 +41,7 @@ def with_own_vocabulary(nlp: Language) -> Language | None:
     That is safe in any number of threads. It is None unless every component is ours, as spaCy's
     own need the vocabulary that they were loaded with.
     """
-    ours = all(isinstance(pipe, EventDetector | TriggerKnowledge) for _, pipe in nlp.pipeline)
+    ours = all(isinstance(pipe, TunedPipe | TriggerKnowledge) for _, pipe in nlp.pipeline)
     if not ours or nlp.tokenizer.__class__ is not Tokenizer:
         return None
     settings = {name: getattr(nlp.tokenizer, name) for name in _SETTINGS}

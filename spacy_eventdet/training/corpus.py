@@ -9,11 +9,13 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..data.codec import EVENTS_KEY
+from ..data.codec import EVENTS_KEY, set_events
+from ..data.document import EventRecord
 from ..data.spans import read_group
 from ..errors import EventDetError
 from ..formats import docbin, read_labelled
 from ..formats.files import walk
+from ..heads.details.targets import described_events
 from ..pipeline.event_detector import EventDetector
 from .annotation import annotate, finished_components, make_example
 from .sentences import split_sentences
@@ -38,6 +40,18 @@ def create_corpus(
     paths = path if isinstance(path, list) else [path]
     read = partial(_read_examples, [Path(path) for path in paths], spans_key, sentences)
     return partial(_annotated, read) if annotate else read
+
+
+def create_details_corpus(path: Path | list[Path] | None, spans_key: str = EVENTS_KEY) -> Corpus:
+    """For `event_details` alone: the sentences whose events have details, with their triggers."""
+    return partial(_with_triggers, create_corpus(path, spans_key, sentences=True), spans_key)
+
+
+def _with_triggers(read: Corpus, spans_key: str, nlp: Language) -> Iterator[Example]:
+    for example in read(nlp):
+        if events := described_events(example, spans_key):
+            set_events(example.x, [EventRecord(*event.trigger) for event in events], spans_key)
+            yield example
 
 
 def _annotated(read: Corpus, nlp: Language) -> Iterator[Example]:
