@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import csv
 from pathlib import Path
 from typing import Annotated
 
@@ -64,10 +65,11 @@ GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]
 
 
 def parse_types(values: list[str] | None) -> frozenset[str] | None:
-    """`--types A,B`, which may be repeated."""
+    """`--types A,B`, which may be repeated. A name with a comma is in double quotes."""
     if values is None:
         return None
-    names = frozenset(name.strip() for value in values for name in value.split(",")) - {""}
+    rows = csv.reader("\n".join(values).splitlines(), skipinitialspace=True)
+    names = frozenset(name.strip() for row in rows for name in row) - {""}
     if not names:
         raise EventDetError("--types is empty. Give names with commas between, or leave it out.")
     return names

@@ -30,9 +30,13 @@ def import_arrow() -> ModuleType:
 def read(path: Path, options: ReadOptions) -> Iterator[Item]:
     arrow, name, number = import_arrow(), name_of(path), 0
     with _open(path, options) as file:
+        tag_names = _tag_names(file) if options.labelled and not options.tag_names else {}
         for batch in file.iter_batches(_ROWS_PER_BATCH, use_threads=False):
             for record in arrow.to_records(batch.rename_columns(_names(file))):
                 number += 1
+                for column, names in tag_names.items():
+                    if record and record.get(column):
+                        record[column] = [names.get(tag, tag) for tag in record[column]]
                 yield from attempt_all(_documents, record, f"{name}#{number}", options)
 
 
@@ -82,6 +86,20 @@ def _open(path: Path, options: ReadOptions) -> Iterator[Any]:
 
 def _names(file: Any) -> list[str]:
     return distinct_names(file.schema_arrow.names)
+
+
+def _tag_names(file: Any) -> dict[str, dict[int, str]]:
+    """Hugging Face keeps the names of a column's numbered tags with the schema."""
+    try:
+        features = dict(json.loads(file.schema_arrow.metadata[b"huggingface"])["info"]["features"])
+    except (LookupError, TypeError, ValueError):
+        return {}
+    found = {}
+    for column, feature in features.items():
+        match feature:
+            case {"feature": {"names": list(names)}} | [{"names": list(names)}]:
+                found[column] = dict(enumerate(names))
+    return found
 
 
 def _documents(record: Record | None, place: str, options: ReadOptions) -> list[Document]:

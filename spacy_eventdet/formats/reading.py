@@ -59,7 +59,7 @@ def _read_files(path: Path, options: ReadOptions) -> Iterator[Item]:
     files, unreadable = find_files(path)
     yield from unreadable
     suffixes = LABELLED_SUFFIXES if options.labelled else SUFFIXES
-    rest = files
+    rest = files = webanno.select(files) if options.labelled else files
     if options.format in (None, "ace-apf") and (annotations := ace_apf.select(files)):
         yield from (attempt(ace_apf.read, file, options) for file in annotations)
         rest = [file for file in rest if file.suffix.lower() not in ace_apf.RELEASE_SUFFIXES]

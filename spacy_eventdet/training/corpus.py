@@ -1,5 +1,6 @@
 """Labelled data for `spacy train`. spaCy's own reader can drop `doc.spans` without a word."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import tee
@@ -12,13 +13,18 @@ from spacy.training import Example
 from ..data.codec import EVENTS_KEY
 from ..data.spans import read_group
 from ..errors import EventDetError
-from ..formats import docbin, read_labelled
+from ..formats import Account, ReadOptions, docbin, read_labelled
 from ..formats.files import walk
+from ..formats.options import Empty, InputFormat, Offsets
 from ..pipeline.event_detector import EventDetector
 from .annotation import annotate, finished_components, make_example
 from .sentences import split_sentences
 
 Corpus = Callable[[Language], Iterator[Example]]
+
+_IN_A_CONFIG = (
+    'In a config, an option is a setting of the corpus: --tag-names O,A is tag_names = ["O", "A"].'
+)
 
 
 def create_corpus(
@@ -26,17 +32,37 @@ def create_corpus(
     spans_key: str = EVENTS_KEY,
     sentences: bool = False,
     annotate: bool = False,
+    format: InputFormat | None = None,
+    types: list[str] | None = None,
+    empty: Empty | None = None,
+    skip_bad: bool = False,
+    offsets: Offsets | None = None,
+    tag_names: list[str] | None = None,
+    text_field: str = ReadOptions.text_field,
+    encoding: str | None = None,
 ) -> Corpus:
     """Examples from files or folders in any supported format.
 
     sentences: One example a sentence, so that batches are even and well shuffled.
     annotate: Run the frozen and rule-based components before the detector on each example, once.
         spaCy's `annotating_components` would run them again at every step.
+
+    The other settings are the options of `eventdet convert`.
     """
     if path is None:
         raise EventDetError("A corpus has no path: set --paths.train and --paths.dev.")
     paths = path if isinstance(path, list) else [path]
-    read = partial(_read_examples, [Path(path) for path in paths], spans_key, sentences)
+    options = ReadOptions(
+        format=format,
+        types=frozenset(types) if types else None,
+        empty=empty,
+        skip_bad=skip_bad,
+        offsets=offsets,
+        tag_names=tuple(tag_names) if tag_names else None,
+        text_field=text_field,
+        encoding=encoding,
+    )
+    read = partial(_read_examples, [Path(path) for path in paths], spans_key, sentences, options)
     return partial(_annotated, read) if annotate else read
 
 
@@ -50,17 +76,28 @@ def _annotated(read: Corpus, nlp: Language) -> Iterator[Example]:
 
 
 def _read_examples(
-    paths: list[Path], spans_key: str, sentences: bool, nlp: Language
+    paths: list[Path], spans_key: str, sentences: bool, options: ReadOptions, nlp: Language
 ) -> Iterator[Example]:
     for path in paths:
-        for doc in _read_gold(path, nlp, spans_key):
+        for doc in _read_gold(path, nlp, spans_key, options):
             for gold in split_sentences(doc, spans_key) if sentences else [doc]:
                 yield make_example(nlp, gold)
 
 
-def _read_gold(path: Path, nlp: Language, spans_key: str) -> Iterator[Doc]:
-    if any(file.suffix != ".spacy" for file in walk(path)):
-        yield from read_labelled(path, nlp, spans_key=spans_key)
+def _read_gold(path: Path, nlp: Language, spans_key: str, options: ReadOptions) -> Iterator[Doc]:
+    selects = options.types or options.empty or options.skip_bad
+    if selects or any(file.suffix != ".spacy" for file in walk(path)):
+        account = Account()
+        try:
+            yield from read_labelled(
+                path, nlp, spans_key=spans_key, options=options, account=account
+            )
+        except EventDetError as error:
+            if " --" not in str(error):
+                raise
+            raise EventDetError(f"{error} {_IN_A_CONFIG}") from error
+        if options.skip_bad:
+            warnings.warn(f"{path} has {'; '.join(account.summary())}.", stacklevel=1)
         return
     # A DocBin's own Docs also have the gold of the other components that are being trained.
     for file in walk(path):

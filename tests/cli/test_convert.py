@@ -6,6 +6,7 @@ import pytest
 import spacy
 from spacy.tokens import DocBin, Span
 
+from spacy_eventdet.cli.options import parse_types
 from spacy_eventdet.data.codec import get_triggers
 
 BAD_FILES = Path(__file__).parents[1] / "data" / "bad-files"
@@ -143,3 +144,9 @@ def test_a_corpus_with_no_trigger_has_to_say_so_itself(eventdet, save):
     assert "'gold' not read" in eventdet("convert a.jsonl a.spacy").err
     save("a.jsonl", {"text": "A sank", "spans": [], "entities": [SANK]})
     assert eventdet("convert a.jsonl a.spacy").code == 0
+
+
+def test_a_type_with_a_comma_can_be_named_as_advised(eventdet, save):
+    save("a.jsonl", '{"text": "He was held.", "entities": [[7, 11, "Arrest, jail"]]}')
+    assert """--types '"Arrest, jail"';""" in eventdet("convert a.jsonl a.spacy").err
+    assert parse_types(['"Arrest, jail", Fine', "Ban"]) == {"Arrest, jail", "Fine", "Ban"}

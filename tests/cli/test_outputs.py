@@ -92,10 +92,19 @@ def test_an_unusable_output_is_found_before_the_model_loads(eventdet, save, monk
     assert name in run.err
 
 
-def test_a_damaged_checkpoint_is_named(eventdet, save):
-    save("o.csv.partial")
-    save("o.csv.checkpoint", "{")
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(b"", b"{", b"\0\0\0\0", b"\xff", b"null", b"[]", b'{"settings": {}}'),
+        b'{"settings": null, "items": 0, "skipped": 0, "checksum": 0, "size": 0}',
+    ],
+)
+def test_a_damaged_checkpoint_is_named(eventdet, save, content):
+    save("o.csv.partial", "left over")
+    Path("o.csv.checkpoint").write_bytes(content)
     assert "checkpoint is damaged" in eventdet("detect -o o.csv --resume", TEXT).err
+    assert eventdet("detect -o o.csv", TEXT).code == 0
+    assert os.listdir() == ["o.csv"]
 
 
 @pytest.mark.parametrize("model", ["general", "installed"])

@@ -65,3 +65,11 @@ def test_one_bad_span_does_not_move_the_others(write, events):
 def test_nothing_is_said_where_every_counting_agrees(write, events, account):
     events(write("a.jsonl", [doccano("One\nIt sank", 7, 11)]))
     assert not account.remarks
+
+
+def test_doccano_may_count_a_windows_line_end_as_one(write, events):
+    text = "A\r\nB\r\nC\r\nD\r\nA van hit it"
+    with pytest.raises(EventDetError, match=r"'van' with --offsets utf-16, and 'hit' with"):
+        events(write("a.jsonl", [doccano(text, 14, 17)]))
+    records = [doccano(text, 14, 17), doccano("A\r\nIt sank", 5, 9)]
+    assert [event[0] for event in events(write("a.jsonl", records))] == ["hit", "sank"]

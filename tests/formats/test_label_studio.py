@@ -98,3 +98,27 @@ def test_regions_in_html_are_refused(export, gold):
 
 def test_a_task_gives_its_text_once(export):
     assert list(read_texts(export(task({"result": [TRIGGER]}, {"result": []})))) == [TEXT]
+
+
+def test_the_quotes_show_which_field_has_the_text(export, gold):
+    assert gold(export({"title": "News", "story": TEXT, "label": [TRIGGER["value"]]})) == [ATTACK]
+
+
+def test_labels_in_two_texts_are_read_one_at_a_time(export, gold, account):
+    value = {"start": 0, "end": 4, "text": "News", "labels": ["Report"]}
+    path = export(task({"result": [TRIGGER, {"to_name": "title", "value": value}]}))
+    with pytest.raises(EventDetError, match=r"2 texts .*--text-field data\.body"):
+        gold(path)
+    assert gold(path, text_field="data.body") == [ATTACK]
+    assert account.summary()[1:] == ["1 regions in another text (title) not read"]
+
+
+def test_the_address_of_an_uploaded_file_is_not_its_text(export, gold):
+    result = {"value": {"start": 6, "end": 12, "labels": ["Attack"]}}
+    with pytest.raises(EventDetError, match="only the address of a text"):
+        gold(export(task({"result": [result]}) | {"data": {"text": "/data/upload/1/a.txt"}}))
+
+
+def test_a_taxonomy_labels_a_region_that_has_no_other_label(export, gold):
+    result = region("a", 7, 15, taxonomy=[["Conflict", "Attack"]])
+    assert gold(export(task({"result": [result]}))) == [ATTACK]

@@ -276,3 +276,38 @@ def test_arguments_are_not_taken_for_triggers(write, gold, record):
 def test_prodigy_leaves_out_an_empty_list_of_spans(write, gold):
     record = {"text": TEXT, "answer": "accept", "_view_id": "ner_manual"}
     assert gold(write("a.jsonl", [record])) == [[]]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_pairs_as_ner_annotator_wraps_them(write, gold, indent):
+    export = {"classes": ["Attack", "Group"], "annotations": [None, PAIR, CALM]}
+    assert gold(write("a.json", json.dumps(export, indent=indent)), types={"Attack"}) == [
+        ATTACK,
+        [],
+    ]
+
+
+def test_doccanos_entities_beside_categories_count_as_doccano_does(write, gold):
+    record = {"id": 1, "text": "🔥🔥🔥🔥 A van hit the gate.", "cats": ["crash"]}
+    assert gold(write("a.jsonl", [record | {"entities": [[15, 18, "E"]]}])) == [[("hit", "E")]]
+
+
+def test_spans_that_doccano_only_carried_are_not_taken_for_its_own(write, gold):
+    record = {"id": 1, "text": TEXT, "label": [[7, 15, "Attack"]], "Comments": []}
+    with pytest.raises(EventDetError, match="both 'spans' and 'label' hold spans"):
+        gold(write("a.jsonl", [record | {"spans": [span(0, 6)]}]))
+    assert gold(write("a.jsonl", [record])) == [ATTACK]
+
+
+def test_prodigys_own_keys(write, gold, account):
+    record = {"text": TEXT, "spans": [span(7, 15, type="span")], "answer": "accept"}
+    assert gold(write("a.jsonl", [record])) == [ATTACK]
+    assert not account.summary()[1:]
+    with pytest.raises(EventDetError, match="yes or no on one span"):
+        gold(write("a.jsonl", [record | {"_is_binary": True}]))
+
+
+def test_one_bad_entity_does_not_hide_the_layout(write, read):
+    path = write("a.jsonl", [{"text": TEXT, "entities": [span(7, 15), {"start": 0, "end": 6}]}])
+    with pytest.raises(EventDetError, match="'Rebels' has no label"):
+        read(path, types="Attack")

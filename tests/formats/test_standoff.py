@@ -103,7 +103,7 @@ def test_bad_lines_are_named(corpus, gold, lines, message):
 def test_what_is_written_for_brat_reads_back(blank, parts, label):
     before, trigger, after = parts[0], f"x{parts[1]}y", parts[2]
     span = {"start": len(before), "end": len(before + trigger), "label": label, "score": 0.5}
-    row = {"id": "../A", "text": before + trigger + after, "entities": [], "events": [span]}
+    row = {"id": "../A", "text": before + trigger + after, "entities": [], "spans": [span]}
     with TemporaryDirectory() as folder:
         brat.export([row, {**row, "id": "a"}], Path(folder, "out"))
         docs = list(read_labelled(Path(folder, "out"), blank))

@@ -1,5 +1,6 @@
 import json
 
+import pyarrow.parquet
 import pytest
 
 from spacy_eventdet import EventDetError
@@ -240,3 +241,59 @@ def test_tags_have_to_match_their_tokens(write, gold):
 
 def test_a_list_of_tokens_is_text_to_read(write):
     assert list(read_texts(write("a.jsonl", [{"tokens": ["Go", "!"], "tags": [3, 0]}]))) == ["Go !"]
+
+
+@pytest.mark.parametrize(
+    ("tags", "label"),
+    [("B I B", "Event"), ("B_A I_A B_A", "A"), ("b-A i-A b-A", "A"), ("A-B A-I A-B", "A")],
+)
+def test_other_spellings_of_bio_tags(write, gold, tags, label):
+    words, tags = ["open", "fire", "hit", "it"], [*tags.split(), "O"]
+    rows = "".join(f"{word} {tag}\n" for word, tag in zip(words, tags, strict=True))
+    for path in write("a.conll", rows), write("a.jsonl", [{"tokens": words, "tags": tags}]):
+        assert gold(path) == [[("open fire", label), ("hit", label)]]
+
+
+def test_label_studios_conll_has_spaces_in_labels_and_no_documents(write, read):
+    rows = "-DOCSTART- -X- O\nFloods -X- _ B-Natural disaster\n\nCalm -X- _ O\n"
+    first, second = read(write("a.conll", rows))
+    assert first.events[0].trigger == (0, 6, "Natural disaster")
+    assert first.fields == second.fields == {}
+
+
+def test_conll_with_notes_after_its_tags(write, gold):
+    rows = "# text = It sank\n1\tIt\tO\t-\t-\n2\tsank\tB-Accident\t-\tchecked\n"
+    assert gold(write("a.iob2", rows)) == [[("sank", "Accident")]]
+
+
+def test_quoted_spans_beside_the_tags_do_not_hide_them(write, gold):
+    record = {"tokens": ["It", "sank"], "ner_tags": ["O", "B-A"], "spans": ["A: sank"]}
+    assert gold(write("a.jsonl", [record])) == [[("sank", "A")]]
+
+
+@pytest.mark.parametrize(
+    ("tags", "message"),
+    [
+        ({"tags": ["0", "B-A"]}, "has '0' for a tag"),
+        ({"ner_tags": [0, 1], "fine_ner_tags": [0, 2]}, "can name only one list"),
+    ],
+)
+def test_doubtful_lists_of_tags(write, gold, tags, message):
+    with pytest.raises(EventDetError, match=message):
+        gold(write("a.jsonl", [{"tokens": ["It", "sank"], **tags}]), tag_names=("O", "A", "B-C"))
+
+
+def test_hugging_faces_parquet_names_its_own_tags(tmp_path, gold):
+    features = {"ner_tags": {"feature": {"names": ["O", "B-A"], "_type": "ClassLabel"}}}
+    table = pyarrow.table(
+        {"tokens": [["It", "sank"]], "ner_tags": [[0, 1]]},
+        metadata={"huggingface": json.dumps({"info": {"features": features}})},
+    )
+    pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
+    assert gold(tmp_path / "a.parquet") == [[("sank", "A")]]
+
+
+def test_annotators_copies_of_a_tagged_sentence(write, gold):
+    tags = {"a": ["B-A", "O"], "b": ["O", "B-A"], "c": ["O", "B-A"]}
+    records = [{"sentence": ["It", "sank"], "tags": tags[name], "annotator": name} for name in tags]
+    assert gold(write("a.jsonl", records)) == [[("sank", "A")]]

@@ -88,6 +88,8 @@ def test_an_archive_gives_the_curated_copy(write, read, tmp_path):
     for name, label in ("annotation/d.txt/a", "Walk"), ("curation/d.txt/CURATION_USER", "Travel"):
         write(f"{name}.tsv", tsv([EVENT], f"#Text=Go\n1-1 0-2 Go {label}"))
     write("annotation/d.txt/INITIAL_CAS.tsv", tsv([], "#Text=Go\n1-1 0-2 Go"))
+    write("exportedproject.json", '{"name": "News"}')
+    write("source/d.txt", "Go")
     assert [(d.id, d.events[0].label) for d in read(tmp_path)] == [("d", "Travel")]
 
 
@@ -103,3 +105,8 @@ def test_an_archive_gives_the_curated_copy(write, read, tmp_path):
 def test_bad_files_are_named(write, read, content, message):
     with pytest.raises(EventDetError, match=message):
         read(write("a.tsv", content))
+
+
+def test_a_span_listed_on_a_token_and_on_its_part_is_the_part(write, gold):
+    body = "#Text=Car bombings\n1-1 0-3 Car A[1]\n1-2 4-12 bombings A[1]|B[2]\n1-2.1 4-8 bomb A[1]"
+    assert gold(write("a.tsv", tsv([EVENT], body))) == [[("Car bomb", "A"), ("bombings", "B")]]

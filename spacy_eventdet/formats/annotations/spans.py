@@ -2,15 +2,16 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from ...data.document import FACTUALITIES, Document, Record
 from ...errors import EventDetError
 from ..fields import find_field, from_fields
 from ..gold.draft import Draft, Kind, Link, Mention, make_mention, missing, other_keys
-from ..gold.refusals import SPAN_EXAMPLE, annotation_fields, unknown_layout
+from ..gold.refusals import SPAN_EXAMPLE, annotation_fields, unknown_fields
 from ..gold.resolving import with_entities
-from ..options import ReadOptions
+from ..options import Offsets, ReadOptions
 
 logger = logging.getLogger(__name__)
 
@@ -23,20 +24,22 @@ _SPAN_KEYS = {
 }
 # Prodigy's interfaces in which a person marks every span.
 _MANUAL_VIEWS = ("ner_manual", "spans_manual", "pos_manual", "relations", "blocks")
-_ANNOTATOR_FIELDS = ("_annotator_id", "_session_id", "annotator", "annotator_id")
+# doccano counts as JavaScript does. Some versions take a Windows line end for one character.
+_DOCCANO_OFFSETS: tuple[Offsets, ...] = ("utf-16", "utf-16-lf")
 
 
 def parse(record: Record, place: str, options: ReadOptions) -> Iterator[Draft]:
     if not find_field(record, options.text_field):
+        has_spans = any(_has_spans(record.get(name)) for name in _SPAN_FIELDS)
         if "label" in record and isinstance(record.get("data"), str):  # doccano 1.3
             record = {options.text_field if key == "data" else key: v for key, v in record.items()}
-        elif names := _foreign_fields(record):
-            raise unknown_layout(place, f"its annotations seem to be in {names}")
+        elif not has_spans and (names := annotation_fields(record)):
+            raise unknown_fields(place, names)  # --text-field would be no help
     document = from_fields(record, place, options)
     if _is_doccano_by_user(document.fields):
-        yield from _split_by_user(document, options)
+        yield from _split_by_user(document)
     else:
-        yield _draft(document, options)
+        yield _draft(document)
 
 
 def parse_unlabelled(record: Record, place: str, options: ReadOptions) -> Document:
@@ -54,16 +57,15 @@ def parse_unlabelled(record: Record, place: str, options: ReadOptions) -> Docume
         return document
 
 
-def _draft(document: Document, options: ReadOptions) -> Draft:
+def _draft(document: Document) -> Draft:
     draft = Draft(**vars(document), offsets=("characters",))
     fields = draft.fields
     if fields.get("answer") in ("reject", "ignore"):
         draft.rejected = "rejected or ignored in Prodigy"
         return draft
-    draft.annotator = next((str(fields[key]) for key in _ANNOTATOR_FIELDS if fields.get(key)), "")
     fields.pop("tokens", None)
     spans = _pop_spans(draft)
-    draft.has_entities = _is_span_list(fields.get("entities"))
+    draft.has_entities = _has_spans(fields.get("entities"))
     entities = fields.pop("entities") if draft.has_entities else []
     draft.mentions = [_mention(span, "span") for span in spans or ()]
     draft.mentions += [_mention(span, "entity") for span in entities]
@@ -79,7 +81,6 @@ def _draft(document: Document, options: ReadOptions) -> Draft:
                 '["Arrest"].'
             )
         draft.complete_for = frozenset(map(str.strip, types))
-    draft.entities_follow_corpus = bool(options.types)
     draft.passed_over = annotation_fields(fields)
     return draft
 
@@ -87,6 +88,14 @@ def _draft(document: Document, options: ReadOptions) -> Draft:
 def _pop_spans(draft: Draft) -> list[Any] | None:
     fields = draft.fields
     is_manual = _check_prodigy_view(draft)
+    names = [name for name in ("label", "labels", "entities") if _is_doccano_list(name, fields)]
+    # doccano gives back the fields that it imported, beside its own and "Comments".
+    filled = [name for name in ("spans", *names) if fields.get(name)]
+    if "Comments" in fields and len(filled) > 1:
+        raise EventDetError(
+            f"{draft.place}: both {filled[0]!r} and {filled[1]!r} hold spans, and one may be older "
+            "than the work in doccano. Remove the field that is not gold."
+        )
     if (name := find_field(fields, "spans")) or is_manual:
         spans = fields.pop(name or "spans", None)
         if spans is None:
@@ -99,23 +108,30 @@ def _pop_spans(draft: Draft) -> list[Any] | None:
         kept = [s for s in spans if not isinstance(s, dict) or s.get("answer") != "reject"]
         draft.unread["spans rejected in Prodigy"] += len(spans) - len(kept)
         return kept
-    for name in sorted(("label", "labels", "entities"), key=lambda name: not fields.get(name)):
-        spans = fields.get(name)
-        is_doccano = name != "entities" or "relations" in fields
-        if isinstance(spans, list) and is_doccano and not any(isinstance(s, str) for s in spans):
-            draft.maybe_unlabelled = not spans
-            # doccano counts as JavaScript does, and gives every record an id. Scripts write these
-            # fields too, and count in either way.
-            is_export = draft.id != draft.place and not (spans and _is_span_list(spans, "start"))
-            draft.offsets = ("utf-16",) if is_export else ("characters", "utf-16")
-            return fields.pop(name)
-    return None
+    if not names:
+        return None
+    spans = fields.pop(max(names, key=lambda name: bool(fields[name])))
+    draft.maybe_unlabelled = not spans
+    # doccano gives every record an id. Scripts write these fields too, and count in either way.
+    is_export = draft.id != draft.place and not (spans and _is_span_list(spans, "start"))
+    draft.offsets = _DOCCANO_OFFSETS if is_export else ("characters", "utf-16")
+    return spans
+
+
+def _is_doccano_list(name: str, fields: Record) -> bool:
+    """Its "entities" come with relations or categories. Without those, they are given entities."""
+    spans = fields.get(name)
+    if name == "entities" and "relations" not in fields:
+        is_ours = spans and _is_span_list(spans, "start")
+        return isinstance(fields.get("cats"), list) and _is_span_list(spans) and not is_ours
+    return isinstance(spans, list) and not any(isinstance(span, str) for span in spans)
 
 
 def _check_prodigy_view(draft: Draft) -> bool:
     """Whether a person marked the spans in Prodigy. Raises if they only answered a question."""
     fields = draft.fields
     view = fields.get("_view_id") or ("choice" if {"options", "accept"} <= fields.keys() else None)
+    view = view or ("ner" if fields.get("_is_binary") else None)
     if view == "review":
         view, draft.is_final = fields.get("view_id", "blocks"), True
         draft.annotator = "review"
@@ -162,25 +178,22 @@ def _is_doccano_by_user(fields: Record) -> bool:
     return _is_span_list(spans, "start_offset") and all("user" in span for span in spans)
 
 
-def _split_by_user(document: Document, options: ReadOptions) -> Iterator[Draft]:
+def _split_by_user(document: Document) -> Iterator[Draft]:
     """doccano 1.0 has every user's spans in one list, with numbers for labels."""
     spans = document.fields.pop("annotations")
     for user in dict.fromkeys(span["user"] for span in spans) or [None]:
         own = [span for span in spans if span["user"] == user]
-        fields = {**document.fields, "label": own}
-        draft = _draft(Document(document.text, document.place, document.id, fields), options)
-        draft.offsets = ("utf-16",)
+        draft = _draft(replace(document, fields=document.fields | {"label": own}))
+        draft.offsets = _DOCCANO_OFFSETS
         if any(isinstance(span["label"], int) for span in own):
             what = "documents with doccano's numbers for labels (its text-label export has names)"
             draft.notes.append((what, draft.place))
         yield draft
 
 
-def _foreign_fields(record: Record) -> str:
-    """The fields with annotations that would go unread, whatever --text-field said."""
-    if any(_is_span_list(record.get(name)) for name in _SPAN_FIELDS):
-        return ""
-    return ", ".join(map(repr, annotation_fields(record)))
+def _has_spans(value: Any) -> bool:
+    """One span shows what a list is, so that a bad one beside it is reported as such."""
+    return value == [] or (isinstance(value, list) and any(_is_span_list([s]) for s in value))
 
 
 def _is_span_list(value: Any, start_key: str | None = None) -> bool:
@@ -209,6 +222,8 @@ def _mention(span: Any, kind: Kind) -> Mention:
             return Mention([], name.strip() if isinstance(name, str) else "", kind, problem=problem)
     mention.has_gap = span.get("discontinuous") is True
     mention.attributes = other_keys(span, _SPAN_KEYS)
+    if span.get("type") == "span":  # Prodigy says so of them all
+        del mention.attributes["type"]
     if str(span.get("factuality") or "actual").strip().lower() not in FACTUALITIES:
         mention.problem = (
             f"the factuality {span['factuality']!r:.40} is unknown. Write one of "

@@ -14,17 +14,20 @@ from ..options import ReadOptions
 from .tokens import TokenText
 
 TAG = re.compile(r"O|[BIESLU]-.+")
+BARE_TYPE = re.compile(r"[^\W\d_o]")  # not a 0, an o or a dash that was meant for O
 
+_UNTYPED = "Event"
 _TAG_FIELD = re.compile(r"(\b|_)(tag|label|ner|bio|iob|event|trigger)s?(\b|_|\d)", re.I)
 _GRAMMAR_FIELD = re.compile(r"(\b|_)([ux]?pos|chunk|dep|deprel|lemma)s?(\b|_)", re.I)
 
 
 def matches(record: Record, options: ReadOptions) -> bool:
     name = _token_field(record, options)
-    if name is None or (options.labelled and "spans" in record):
+    if name is None:
         return False
-    written = record.get(find_field(record, options.text_field) or "")
-    return not isinstance(written, str) or bool(options.labelled and _tag_fields(record, name))
+    if not isinstance(record.get(find_field(record, options.text_field) or ""), str):
+        return True
+    return options.labelled and "spans" not in record and bool(_tag_fields(record, name))
 
 
 def parse(record: Record, place: str, options: ReadOptions) -> Iterator[Draft]:
@@ -33,13 +36,18 @@ def parse(record: Record, place: str, options: ReadOptions) -> Iterator[Draft]:
     written = fields.pop(find_field(fields, options.text_field) or "", None)
     id_ = fields.pop(find_field(fields, options.id_field or "id") or "", None)
     names = _tag_fields(record, name) if options.labelled else []
+    if len(numbered := [key for key in names if _are_numbers(record[key])]) > 1:
+        raise EventDetError(
+            f"{place}: {' and '.join(map(repr, numbered))} have numbers for tags, and --tag-names "
+            "can name only one list. Remove the others, or write the names in place of the numbers."
+        )
     columns = {key: _name_tags(record[key], key, place, options) for key in names}
     for key, tags in columns.items():
         if len(tags) != len(words):
             raise EventDetError(
                 f"{place}: {key!r} has {len(tags)} tags for {len(words)} tokens. Give each one tag."
             )
-    draft = from_tags(words, columns, place, options, written if isinstance(written, str) else None)
+    draft = from_tags(words, columns, place, written if isinstance(written, str) else None)
     draft.id = place if id_ is None else id_
     draft.fields = {key: value for key, value in fields.items() if key not in (name, *names)}
     draft.passed_over = annotation_fields(draft.fields)
@@ -48,17 +56,13 @@ def parse(record: Record, place: str, options: ReadOptions) -> Iterator[Draft]:
 
 
 def from_tags(
-    words: Sequence[str],
-    columns: dict[str, list[str]],
-    place: str,
-    options: ReadOptions,
-    written: str | None = None,
+    words: Sequence[str], columns: dict[str, list[str]], place: str, written: str | None = None
 ) -> Draft:
     tokens = TokenText()
     tokens.add_sentence(words, written)
     draft = Draft(tokens.text, place, events=[] if columns else None)
-    draft.entities_follow_corpus = bool(options.types)
-    for layer, tags in columns.items():
+    for layer, written_tags in columns.items():
+        tags = list(map(_respell, written_tags))
         for start, end, label in _decode(tags):
             mention = tokens.mention(start, end, label, "span")
             mention.layer = layer
@@ -67,6 +71,15 @@ def from_tags(
                 where = describe(draft, Extent(*mention.fragments[0], label))
                 draft.notes.append(("runs of a tag with no B- or I-, read as one span", where))
     return draft
+
+
+def _respell(tag: str) -> str:
+    """Other ways to write B-Type are B_Type, b-Type, Type-B and, with only one type, B."""
+    if TAG.fullmatch(tag):
+        return tag
+    if match := re.fullmatch(r"([BI])(?:_(.+))?", tag) or re.fullmatch(r"([bi])-(.+)", tag):
+        return f"{match[1].upper()}-{match[2] or _UNTYPED}"
+    return re.sub(r"^(.+)[-_]([BI])$", r"\2-\1", tag)
 
 
 def _decode(tags: list[str]) -> list[tuple[int, int, str]]:
@@ -83,8 +96,9 @@ def _decode(tags: list[str]) -> list[tuple[int, int, str]]:
 
 def _token_field(record: Record, options: ReadOptions) -> str | None:
     # With no tags beside it, a list under another name may be of paragraphs or word pieces.
-    own = (options.text_field,) if options.labelled else ()
-    names = (find_field(record, wanted) for wanted in (*own, "tokens", "words"))
+    usual = ["tokens", "words"]
+    wanted = [options.text_field, *usual, "sentence", "token"] if options.labelled else usual
+    names = (find_field(record, name) for name in wanted)
     return next((name for name in names if name and _is_list_of(record.get(name), str)), None)
 
 
@@ -104,8 +118,13 @@ def _tag_fields(record: Record, token_field: str) -> list[str]:
 
 
 def _name_tags(tags: list[Any], field: str, place: str, options: ReadOptions) -> list[str]:
-    if not tags or not all(re.fullmatch(r"-?\d{1,9}", str(tag)) for tag in tags):
-        return [str(tag).strip() for tag in tags]
+    if not _are_numbers(tags):
+        tags = [str(tag).strip() for tag in tags]
+        if odd := [tag for tag in tags if not BARE_TYPE.search(tag)]:
+            raise EventDetError(
+                f"{place}: {field!r} has {odd[0]!r} for a tag. Write O for a token with no label."
+            )
+        return tags
     names = options.tag_names or ()
     if unknown := [tag for tag in tags if not 0 <= int(tag) < len(names)]:
         raise EventDetError(
@@ -114,6 +133,10 @@ def _name_tags(tags: list[Any], field: str, place: str, options: ReadOptions) ->
             f"Hugging Face data set has them in features[{field!r}].feature.names."
         )
     return [names[int(tag)] for tag in tags]
+
+
+def _are_numbers(tags: list[Any]) -> bool:
+    return bool(tags) and all(re.fullmatch(r"-?\d{1,9}", str(tag)) for tag in tags)
 
 
 def _is_list_of(value: Any, kind: Any) -> bool:

@@ -23,6 +23,8 @@ _GRAMMAR = re.compile(r"dkpro\.core\.api\.(lexmorph|segmentation|syntax|transfor
 _LABEL_FEATURE = re.compile(r"value|label|type|kind|category|class", re.I)
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
 _MAX_GAP = 10_000
+# An exported project has annotation/NAME.txt/USER.tsv and curation/NAME.txt/CURATION_USER.tsv.
+_EXPORT_FOLDERS = ("annotation", "curation")
 
 
 @dataclass
@@ -52,19 +54,28 @@ class _Annotation:
 _Key = tuple[str, str]
 
 
+def select(files: list[Path]) -> list[Path]:
+    """An exported project also holds its settings and its texts as they were uploaded."""
+    projects = {file.parent for file in files if file.match("exportedproject*.json")}
+    exports = [project / folder for project in projects for folder in _EXPORT_FOLDERS]
+    return [
+        file
+        for file in files
+        if projects.isdisjoint(file.parents) or any(map(file.is_relative_to, exports))
+    ] or files
+
+
 def read(path: Path, options: ReadOptions) -> Iterator[Item]:
     yield attempt(_draft, path, options)
 
 
 def _draft(path: Path, options: ReadOptions) -> Draft:
     text, annotations = _parse(path, options)
-    # Its archives have annotation/NAME.txt/USER.tsv and curation/NAME.txt/CURATION_USER.tsv.
-    in_archive = path.resolve().parent.parent.name in ("annotation", "curation")
+    in_archive = path.resolve().parent.parent.name in _EXPORT_FOLDERS
     name = path.resolve().parent if in_archive else path
     draft = Draft(text, name_of(path), escape_undecoded(name.stem), events=[], offsets=("utf-16",))
     draft.annotator = draft.place
     draft.is_final = path.stem == "CURATION_USER"
-    draft.entities_follow_corpus = bool(options.types)
     spans = {}
     for key, annotation in annotations.items():
         layer = annotation.layer
@@ -106,14 +117,14 @@ def _parse(path: Path, options: ReadOptions) -> tuple[str, dict[_Key, _Annotatio
                 gap = min(max(int(start) - length, bool(text)), _MAX_GAP)
                 shift = length + gap - int(start)
                 more = (" " * (gap - 1) + "\n" if gap else "") + "\n".join(sentence)
-                text, sentence, length = (
-                    text + more,
-                    [],
-                    length + len(more.encode("utf-16-le")) // 2,
-                )
+                text, sentence = text + more, []
+                length += len(more.encode("utf-16-le")) // 2
             word = word if word in more else _unescape(word)  # older versions escape it
             for key, layer, values in _read_row(cells, layers, unit, place):
                 found = annotations.setdefault(key, _Annotation(layer, place, values))
+                # A span that ends inside a token may be listed on the whole token too.
+                if found.units[-1:] == [unit.partition(".")[0]]:
+                    del found.fragments[-1], found.words[-1]
                 found.units.append(unit)
                 found.fragments.append((int(start) + shift, int(end) + shift))
                 found.words.append(word)

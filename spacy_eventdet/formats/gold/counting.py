@@ -84,7 +84,7 @@ def choose_counting(drafts: Sequence[Draft], given: Offsets | None) -> tuple[Cou
         return counting, ""
     if given:
         return counting, "as --offsets says"
-    return counting, "as their format does" if [counting] == expected else "as their spans show"
+    return counting, "as their format does" if counting == expected[0] else "as their spans show"
 
 
 def _can_differ(text: str) -> bool:

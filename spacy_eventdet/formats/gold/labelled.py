@@ -20,7 +20,7 @@ from .copies import drop_copies, note_conflicts
 from .counting import choose_counting
 from .draft import Draft
 from .factuality import marks_only_exceptions
-from .refusals import REWRITE, ask_for_types, unknown_layout
+from .refusals import REWRITE, ask_for_types, unknown_fields
 from .resolving import resolve
 
 logger = logging.getLogger(__name__)
@@ -69,9 +69,8 @@ def read_gold(
     _report_problems(drafts, bad_records, options, account)
     drafts = _labelled_only(drafts, options, account)
     if not drafts:
-        raise EventDetError(
-            f"{path} has no labelled documents.{_findings(account)} Check the path."
-        )
+        why = _findings(account) or " Check the path."
+        raise EventDetError(f"{path} has no labelled documents.{why}")
     if types:
         _select_types(drafts, types, account)
     note_conflicts(drafts, account)
@@ -133,9 +132,10 @@ def _read_drafts(
 
 def _passed_over(draft: Draft, names: list[str], options: ReadOptions) -> EventDetError:
     if not draft.is_docbin:
-        return unknown_layout(draft.place, f"its annotations seem to be in {_listed(names)}")
+        return unknown_fields(draft.place, names)
+    groups = ", ".join(map(repr, names))
     return EventDetError(
-        f"{draft.place} has no span group {options.spans_key!r}, only {_listed(names)}. Take the "
+        f"{draft.place} has no span group {options.spans_key!r}, only {groups}. Take the "
         f"events from one with `eventdet convert --spans-key {names[0]}`."
     )
 
@@ -182,10 +182,11 @@ def _report_problems(
 
 
 def _labelled_only(drafts: list[Draft], options: ReadOptions, account: Account) -> list[Draft]:
+    why = f'it has no "spans" field, annotation file or {options.spans_key!r} span group'
     if drafts and options.empty != "negative" and all(draft.events is None for draft in drafts):
         raise EventDetError(
-            f'{drafts[0].place} is unlabelled, as is every other document: it has no "spans" '
-            f"field, annotation file or {options.spans_key!r} span group. Label it in {REWRITE}"
+            f"{drafts[0].place} is unlabelled, as is every other document: {why}. Label it in "
+            f"{REWRITE}"
         )
     doubtful = [draft for draft in drafts if draft.maybe_unlabelled]
     if not options.empty and len(doubtful) > MAX_EMPTY_SHARE * len(drafts):
@@ -203,10 +204,7 @@ def _labelled_only(drafts: list[Draft], options: ReadOptions, account: Account) 
             account.remark("with no annotation, taken to have no events", draft)
             labelled.append(replace(draft, events=[], is_ours=False))
         else:
-            raise EventDetError(
-                f'{draft.place} is unlabelled: it has no "spans" field, annotation file or '
-                f"{options.spans_key!r} span group. Label it, or {_SAY_WHICH}."
-            )
+            raise EventDetError(f"{draft.place} is unlabelled: {why}. Label it, or {_SAY_WHICH}.")
     return labelled
 
 
@@ -244,7 +242,3 @@ def _group(drafts: Sequence[Draft], key: Callable[[Draft], Hashable]) -> Iterabl
     for draft in drafts:
         groups[key(draft)].append(draft)
     return groups.values()
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(map(repr, names))

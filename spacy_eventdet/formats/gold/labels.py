@@ -18,7 +18,7 @@ def take_entities_as_spans(drafts: Sequence[Draft], types: Collection[str] | Non
     if types and labels.intersection(types) and all(draft.events is None for draft in drafts):
         for draft in drafts:
             if draft.has_entities:
-                draft.events, draft.has_entities, draft.entities_follow_corpus = [], False, True
+                draft.events, draft.has_entities = [], False
                 for mention in draft.mentions:
                     mention.kind = "span"
 
@@ -47,6 +47,10 @@ def choose_triggers(drafts: Sequence[Draft], types: Collection[str] | None) -> N
         if span.layer not in trigger_layers:
             span.label = span.label or span.layer
         span.kind = "trigger" if not types or not span.label or span.label in types else "entity"
+    # Where people marked entities with the triggers, a text with none marked has none.
+    if any(span.kind == "entity" for span in spans):
+        for draft in drafts:
+            draft.has_entities |= not draft.is_docbin
 
 
 def attach_arguments(drafts: Sequence[Draft]) -> None:

@@ -23,8 +23,13 @@ def unknown_layout(place: str, found: str) -> EventDetError:
     return EventDetError(f"{place}: no reader knows this layout: {found}. Rewrite it as {REWRITE}")
 
 
+def unknown_fields(place: str, names: list[str]) -> EventDetError:
+    return unknown_layout(place, f"its annotations seem to be in {', '.join(map(repr, names))}")
+
+
 def ask_for_types(place: str, why: str, labels: Iterable[str]) -> EventDetError:
-    listed = shlex.quote(",".join(sorted(set(labels) - {""})))
+    names = (f'"{name}"' if "," in name else name for name in sorted(set(labels) - {""}))
+    listed = shlex.quote(",".join(names))
     return EventDetError(
         f"{place}: {why}. Keep the event types in --types {listed}; labels that you leave out are "
         "entities."

@@ -12,6 +12,7 @@ from ...errors import EventDetError
 from ..annotations import ace_json, dygie, label_studio, maven, oneie, spans, tags
 from ..fields import find_field
 from ..files import check_decoded, name_of, open_text
+from ..gold.draft import Draft
 from ..gold.refusals import REWRITE, unknown_layout
 from ..items import Item, attempt_all
 from ..options import ReadOptions
@@ -26,8 +27,11 @@ LAYOUTS = {
     "tags": tags,
 }
 
+_ANNOTATOR_FIELDS = ("_annotator_id", "_session_id", "annotator", "annotator_id")
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_ARRAY_OF_RECORDS = re.compile(r'\s*(\[(?!\s*")|\{\s*$)')
+_ARRAY_OF_RECORDS = re.compile(
+    r'\s*(\[(?!\s*")|\{\s*$|\{\s*"classes".*"annotations": ?\[(\["|null))'
+)
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Item]:
@@ -42,12 +46,21 @@ def parse(lines: Iterable[str], name: str, options: ReadOptions) -> Iterator[Ite
             continue
         if first and _ARRAY_OF_RECORDS.match(line):
             whole = _load("".join(chain([line], lines)), name, number)
-            is_array = isinstance(whole, list) and not _is_pair(whole)
-            for index, record in enumerate(whole if is_array else [whole], 1):
+            for index, record in enumerate(_records(whole), 1):
                 yield from attempt_all(parse_record, record, f"{name}#{index}", options)
         else:
             yield from attempt_all(_parse_line, line, name, number, options)
         first = False
+
+
+def _records(whole: Any) -> list[Any]:
+    match whole:
+        # NER Annotator wraps spaCy's pairs so, with null for a text that was skipped.
+        case {"classes": list(), "annotations": list(pairs)}:
+            return [pair for pair in pairs if pair is not None]
+        case list() if not _is_pair(whole):
+            return whole
+    return [whole]
 
 
 def _parse_line(line: str, name: str, number: int, options: ReadOptions) -> list[Document]:
@@ -88,11 +101,9 @@ def parse_record(record: Any, place: str, options: ReadOptions) -> list[Document
     else:
         layout = options.format or next(matching, "jsonl")
     try:
-        if layout in LAYOUTS:
-            return list(LAYOUTS[layout].parse(record, place, options))
-        if options.labelled:
-            return list(spans.parse(record, place, options))
-        return [spans.parse_unlabelled(record, place, options)]
+        if layout not in LAYOUTS and not options.labelled:
+            return [spans.parse_unlabelled(record, place, options)]
+        drafts: list[Draft] = list(LAYOUTS.get(layout, spans).parse(record, place, options))
     except EventDetError:
         raise
     except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -101,6 +112,10 @@ def parse_record(record: Any, place: str, options: ReadOptions) -> list[Document
             f"{place}: not a valid {layout} record ({problem}). It has the fields "
             f"{', '.join(record):.200}. Correct it, or rewrite it as {REWRITE}"
         ) from error
+    annotator = next((str(record[key]) for key in _ANNOTATOR_FIELDS if record.get(key)), "")
+    for draft in drafts:
+        draft.annotator = draft.annotator or annotator
+    return [*drafts]
 
 
 def _has_text(record: Record, options: ReadOptions) -> bool:

@@ -75,9 +75,13 @@ class Journal:
             return
         settings = self.state.settings
         try:
-            self.state = Checkpoint(**json.loads(self.checkpoint.read_text("utf-8")))
-        except (ValueError, TypeError):
-            raise self._cannot_resume("its checkpoint is damaged") from None
+            saved = json.loads(self.checkpoint.read_text("utf-8"))
+            is_whole = all(type(saved[key]) is type(new) for key, new in vars(self.state).items())
+            self.state = Checkpoint(**saved)
+        except (ValueError, TypeError, KeyError):
+            is_whole = False
+        if not is_whole:
+            raise self._cannot_resume("its checkpoint is damaged")
         for name, value in settings.items():
             if (before := self.state.settings.get(name)) != value:
                 change = "had other files" if name == "model" else f"was {before!r}, not {value!r}"
