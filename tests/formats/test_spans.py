@@ -280,7 +280,7 @@ def test_prodigy_leaves_out_an_empty_list_of_spans(write, gold):
 
 @pytest.mark.parametrize("indent", [None, 1])
 def test_pairs_as_ner_annotator_wraps_them(write, gold, indent):
-    export = {"classes": ["Attack", "Group"], "annotations": [None, PAIR, CALM]}
+    export = {"annotations": [None, PAIR, CALM], "classes": ["Attack", "Group"]}
     assert gold(write("a.json", json.dumps(export, indent=indent)), types={"Attack"}) == [
         ATTACK,
         [],

@@ -29,9 +29,8 @@ LAYOUTS = {
 
 _ANNOTATOR_FIELDS = ("_annotator_id", "_session_id", "annotator", "annotator_id")
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_ARRAY_OF_RECORDS = re.compile(
-    r'\s*(\[(?!\s*")|\{\s*$|\{\s*"classes".*"annotations": ?\[(\["|null))'
-)
+_ARRAY_OF_RECORDS = re.compile(r'\s*(\[(?!\s*")|\{\s*$)')
+_WRAPPED_PAIRS = re.compile(r'(?=.*"classes": ?\[).*"annotations": ?\[(\["|null)')
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Item]:
@@ -44,7 +43,7 @@ def parse(lines: Iterable[str], name: str, options: ReadOptions) -> Iterator[Ite
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
-        if first and _ARRAY_OF_RECORDS.match(line):
+        if first and (_ARRAY_OF_RECORDS.match(line) or _WRAPPED_PAIRS.match(line)):
             whole = _load("".join(chain([line], lines)), name, number)
             for index, record in enumerate(_records(whole), 1):
                 yield from attempt_all(parse_record, record, f"{name}#{index}", options)
