@@ -6,6 +6,9 @@ from .errors import EventDetError
 
 FOLDER = Path(__file__).parent / "pretrained"
 
+# The pretrained fast encoder, which knows no event types.
+ENCODER = "encoder"
+
 _DETAILS = "_details"
 
 

@@ -16,7 +16,7 @@ from spacy.training import Example
 from thinc.api import fix_random_seed
 
 from spacy_eventdet.data.codec import set_events
-from spacy_eventdet.data.document import EventRecord
+from spacy_eventdet.data.document import ArgumentRecord, EventRecord
 
 ROOT = Path(__file__).parents[1]
 
@@ -161,3 +161,48 @@ def word_tables(tmp_path_factory):
     (folder / "word_vectors").write_text("3 4\nattacked 1 0 0 2\nthe 0 1 0 0\nTown 0 0 3 1\n")
     (folder / "topics").write_text("2 2\nattacked 0.9 0.1\ntown 0.25 0.75\n")
     return {f"paths.{name}": str(folder / name) for name in ("word_vectors", "topics")}
+
+
+# The trigger, its factuality, and each role's words.
+DESCRIBED = [
+    ("Troops attacked the town.", "attacked", "actual", {"who": "Troops", "what": "the town"}),
+    ("Rebels did not bomb a bridge.", "bomb", "negated", {"who": "Rebels", "what": "a bridge"}),
+    ("It rained. The guards may flee.", "flee", "possible", {"who": "The guards"}),
+    ("A bridge was hit by the army.", "hit", "actual", {"who": "the army", "what": "A bridge"}),
+    ("No town was attacked.", "attacked", "negated", {"what": "No town"}),
+]
+
+
+@pytest.fixture(scope="session")
+def make_described():
+    """Examples with arguments and factuality, whose predicted side has the triggers."""
+
+    def make(nlp, stories=DESCRIBED):
+        examples = []
+        for text, trigger, factuality, roles in stories:
+            places = {words: (text.index(words), text.index(words) + len(words))
+                      for words in (trigger, *(roles or {}).values())}  # fmt: skip
+            arguments = roles and tuple(ArgumentRecord(*places[w], r) for r, w in roles.items())
+            event = EventRecord(*places[trigger], "Event")
+            example = Example(nlp.make_doc(text), nlp.make_doc(text))
+            set_events(example.x, [event])
+            set_events(example.y, [event._replace(factuality=factuality, arguments=arguments)])
+            examples.append(example)
+        return examples
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def make_details(make_described):
+    """A new pipeline of one small `event_details`, initialised on those examples."""
+
+    def make(stories=DESCRIBED):
+        nlp, encoder = spacy.blank("en"), {"width": 16, "neighbour_width": 8, "word_width": 16}
+        config = {"pretrained": None, "model": {"width": 32, "encoder": encoder}}
+        details = nlp.add_pipe("event_details", config=config)
+        examples = make_described(nlp, stories)
+        nlp.initialize(lambda: examples)
+        return nlp, details, examples
+
+    return make

@@ -27,7 +27,7 @@ _WEIGHTS = {
     "dependants": 1.0,
     "frame": 8.0,
     "sense": 2.0,
-    "states": 8.0,
+    "states": 12.0,
 }
 _WORDS_PER_BATCH = 2000
 _SENTENCES_PER_SORT = 5000

@@ -18,7 +18,7 @@ _LAYERS = 4
 _WIDTH = 128
 
 
-def main(folder: Path, n_files: int = 7) -> None:
+def main(folder: Path, n_files: int = 5) -> None:
     encoder = build_transformer_encoder(MODEL, transformer_config={"num_hidden_layers": _LAYERS})
     encoder.initialize()
     axes = mean = None

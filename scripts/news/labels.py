@@ -10,6 +10,8 @@ import typer
 from corpora import ASSETS, checksum, read_articles, split_of
 
 SPLITS = ("train", "dev", "test")
+# Events of other types, of which only the details are labelled. Every tenth sentence is for dev.
+OTHER = ASSETS / "labels" / "other.jsonl"
 
 app = typer.Typer()
 
@@ -30,12 +32,23 @@ def add(batches: list[Path]) -> None:
 
 
 @app.command()
+def set_other(batches: list[Path]) -> None:
+    """The same for all the batches of draw_other.py."""
+    records = (record for file in batches for record in srsly.read_jsonl(file))
+    srsly.write_jsonl(OTHER, ({k: v for k, v in r.items() if k != "text"} for r in records))
+
+
+@app.command()
 def join(corpora: Path, output: Path) -> None:
-    """Write train.jsonl, dev.jsonl and test.jsonl, with their text, in our JSONL layout."""
+    """Write each file of labels with its text, in our JSONL layout."""
     output.mkdir(parents=True, exist_ok=True)
     for split in SPLITS:
         labels = srsly.read_jsonl(ASSETS / "labels" / f"{split}.jsonl")
         srsly.write_jsonl(output / f"{split}.jsonl", [_with_text(corpora, r) for r in labels])
+    other = [{**_with_text(corpora, r), "complete_for": []} for r in srsly.read_jsonl(OTHER)]
+    srsly.write_jsonl(output / "other-dev.jsonl", other[::10])
+    del other[::10]
+    srsly.write_jsonl(output / "other-train.jsonl", other)
 
 
 @app.command()

@@ -151,7 +151,9 @@ class EventDetails(TunedPipe):
             return self._require_trained()
         old_roles, old_values = self.outputs if self._is_trained else ((), ())
         if not self._is_trained:
-            self.model.initialize()
+            encoder = self.model.initialize().get_ref("tok2vec")
+            if self._pretrained:
+                self.cfg["sources"] = state.load_encoder(encoder, self._pretrained)
         if (*roles, *values) != (*self.labels, *self.factualities):
             self.cfg = _new_cfg(roles, values, self.cfg["sources"])
             rows = _old_rows(self.outputs[0], old_roles, N_PARTS)
@@ -215,7 +217,7 @@ class EventDetails(TunedPipe):
         return events
 
     def _load_pretrained(self) -> None:
-        if self._pretrained is not None:
+        if self._pretrained and self._pretrained != shipped.ENCODER:
             folder = shipped.details_folder(self._pretrained)
             state.load_weights(self.model, folder)
             self._read_cfg((folder / "cfg").read_bytes())

@@ -29,7 +29,6 @@ from ..heads.triggers.decoding import Candidates, decode_tags
 from ..heads.triggers.tagger import (
     Tagger,
     add_head,
-    build_tagger,
     has_head,
     predict_in_chunks,
     step_model,
@@ -38,6 +37,7 @@ from ..heads.triggers.tags import count_tags
 from ..heads.triggers.targets import make_targets
 from ..loading import resolve_optimizer_variables
 from ..scoring.lookup import PhraseLookup, TriggerCounts, count_triggers
+from ..shipped import ENCODER
 from . import state
 from .marks import OTHER_TYPE, Marks
 from .notices import WORDNET, Source, join_sources, shipped_source
@@ -215,11 +215,13 @@ class EventDetector(TunedPipe):
                     *(self.name, len(self.labels), len(new)),
                 )
             self._replace_types(new)
-        self._encoder_rate = self._fine_tuning_rate if was_trained else 1.0
+        self._encoder_rate = (
+            self._fine_tuning_rate if was_trained or self._pretrained == ENCODER else 1.0
+        )
         counts = count_triggers((doc.text, get_triggers(doc, key)) for doc in gold)
         state.remember_triggers(self.cfg, counts, PhraseLookup.train(gold, key))
         # A new encoder would lean on them, and learn less about words that it has not seen.
-        if was_trained or self._pretrained is not None:
+        if was_trained or self._pretrained not in (None, ENCODER):
             words = [token.text for doc in gold for span in doc.spans[key] for token in span]
             if self.cfg["is_frozen"]:
                 words = unused_words(words, self.kept_labels, self.trigger_counts)
@@ -362,13 +364,13 @@ class EventDetector(TunedPipe):
             self._load_pretrained()  # to say why it did not load
         self.model.initialize(X=sample or [Doc(self.vocab, words=["word"])])
         if self._pretrained is not None:
-            # The shipped encoder is only the context of a larger representation.
-            cfg = state.load_shipped(build_tagger(encoder.get_ref("context")), self._pretrained)
-            self.cfg["sources"] = cfg["sources"]
+            # The shipped encoder may be only the context of a larger representation.
+            fast = encoder.get_ref("context") if encoder.has_ref("context") else encoder
+            self.cfg["sources"] = state.load_encoder(fast, self._pretrained)
 
     def _load_pretrained(self) -> None:
-        if self._pretrained is not None:
-            self.cfg = state.load_shipped(self.model, self._pretrained)
+        if self._pretrained not in (None, ENCODER):
+            self.cfg = state.load_shipped(self.model, str(self._pretrained))
 
     @property
     def _is_trained(self) -> bool:

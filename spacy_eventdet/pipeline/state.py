@@ -14,7 +14,7 @@ from ..encoders.fast.embed import fill_piece_tables
 from ..encoders.fast.prefixes import WithPrefixes
 from ..encoders.layers import find_layers
 from ..errors import EventDetError
-from ..heads.triggers.tagger import Tagger, remove_head
+from ..heads.triggers.tagger import Tagger, build_tagger, remove_head
 from ..scoring.calibration import Tuning
 from ..scoring.lookup import PhraseLookup, TriggerCounts, join_counts
 from .notices import Source, shipped_source
@@ -97,6 +97,14 @@ def load_weights(model: Model, folder: Path) -> None:
             "pretrained = null, or --base none."
         )
     fill_piece_tables(model.from_dict(weights))
+
+
+def load_encoder(encoder: Model, name: str) -> list[Source]:
+    """Give a fast encoder the pretrained weights or a shipped detector's. Returns their sources."""
+    if name != shipped.ENCODER:
+        return load_shipped(build_tagger(encoder), name)["sources"]
+    load_weights(encoder, shipped.FOLDER / name)
+    return [shipped_source(name)]
 
 
 def load_shipped(tagger: Tagger, name: str) -> Record:

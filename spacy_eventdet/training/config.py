@@ -14,7 +14,7 @@ from ..data.codec import EVENTS_KEY
 from ..errors import EventDetError
 from ..loading import get_detector, load_pipeline
 from ..pipeline.saving import SETTINGS
-from ..shipped import shipped_models
+from ..shipped import ENCODER, shipped_models
 
 # Their `max_steps` suits this many labelled words. The best number grows with its square root.
 _SCALED_CONFIGS = ("fast", "transformer")
@@ -68,8 +68,8 @@ def make_config(
         own[f"components.{_component(config, 'trigger_knowledge')}.add"] = trigger_words
     if base is not None:
         detector = f"components.{_component(config, 'event_detector')}"
-        own[f"{detector}.pretrained"] = base if base in shipped_models() else None
-        if base not in ("none", *shipped_models()):
+        own[f"{detector}.pretrained"] = base if base in (ENCODER, *shipped_models()) else None
+        if base not in ("none", ENCODER, *shipped_models()):
             nlp = load_pipeline(base)
             model = nlp.config.interpolate()["components"][get_detector(nlp).name]["model"]
             own_model = config["components"][_component(config, "event_detector")].get("model", {})

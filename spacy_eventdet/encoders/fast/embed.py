@@ -13,12 +13,13 @@ from ..types import Array
 from ..words import CACHED_WORDS, Words
 from .pieces import N_SUFFIXES, PieceTable, shipped_table
 from .prefixes import WithPrefixes
+from .remembered import remembered_vectors
 
 _SUFFIX_WIDTH = 16
-_UNTOLD, _LOWER, _TITLE, _UPPER = range(4)
+_UNTOLD, _LOWER, _TITLE, _UPPER, _LONG = range(5)
 # In training, this share of sentences hides its case, so that headlines come as no surprise.
 _HIDE_CASE = 0.25
-# The convolutions' only dropout is on their input, at this share of the rate.
+# The context layers' only dropout is on their input, at this share of the rate.
 _WORD_DROPOUT = 0.4
 # In running text far more of the longer words than this are in lower case.
 _MIN_LOWER_SHARE = 0.25
@@ -80,6 +81,9 @@ def _embed_forms(model: Model, forms: list[str], is_train: bool) -> tuple[Floats
     }
     tuned = [param(model, name)[rows[name]] for name in rows]
     output = ops.xp.concatenate([*tuned, frozen * numpy.float32(1 / 64)], axis=1)
+    if not is_train and ops.device_type == "cpu":
+        # The result is remembered, so its rounding must not depend on the batch that it was in.
+        output = output.astype("float64")
 
     def backprop(d_output: Floats2d) -> None:
         start = 0
@@ -99,7 +103,10 @@ def _init_words(model: Model, X: Any = None, Y: Any = None) -> None:
 
 def _embed_words(model: WordEmbed, words: Words, is_train: bool) -> tuple[Ragged, Callable]:
     ops = model.ops
-    per_form, backprop_forms = model.layers[0](words.forms, is_train)
+    if is_train or ops.device_type != "cpu":
+        per_form, backprop_forms = model.layers[0](words.forms, is_train)
+    else:
+        per_form = remembered_vectors(model, words.forms)
     backprop_prefixes = model.add_prefix_vectors(words.forms, per_form, is_train)
     ids, cases = (on_device(model, rows, "int32") for rows in (words.ids, _cases(words, is_train)))
     output = per_form[ids]
@@ -121,13 +128,13 @@ def _embed_words(model: WordEmbed, words: Words, is_train: bool) -> tuple[Ragged
 
 def _cases(words: Words, is_train: bool) -> Array:
     """Each word's case, unless its whole sentence is in upper, lower or title case."""
-    cases, is_long = numpy.array([_case(form) for form in words.forms])[words.ids].T
+    is_long, cases = numpy.divmod(numpy.fromiter(map(_case, words.forms), int)[words.ids], _LONG)
 
     def per_sentence(flags: Array) -> Array:
         return numpy.add.reduceat(flags, numpy.cumsum(words.lengths) - words.lengths, dtype=int)
 
     is_telling = (per_sentence(cases > _LOWER) > 0) & (
-        per_sentence(is_long & (cases == _LOWER)) > _MIN_LOWER_SHARE * per_sentence(is_long)
+        per_sentence(is_long * (cases == _LOWER)) > _MIN_LOWER_SHARE * per_sentence(is_long)
     )
     if is_train:
         is_telling &= numpy.random.random(len(is_telling)) >= _HIDE_CASE
@@ -135,8 +142,9 @@ def _cases(words: Words, is_train: bool) -> Array:
 
 
 @lru_cache(CACHED_WORDS)
-def _case(form: str) -> tuple[int, bool]:
-    """The form's case, and whether title case would give it a capital."""
+def _case(form: str) -> int:
+    """The form's case, plus `_LONG` if title case would give it a capital."""
     if not form[0].isalpha():
-        return _UNTOLD, False
-    return _LOWER if form.islower() else _UPPER if form.isupper() else _TITLE, len(form) > 3
+        return _UNTOLD
+    case = _LOWER if form.islower() else _UPPER if form.isupper() else _TITLE
+    return case + _LONG * (len(form) > 3)

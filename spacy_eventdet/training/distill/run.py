@@ -33,6 +33,7 @@ from ...heads.triggers.targets import gold_tags
 from ...loading import get_detector, load_pipeline, resolve_optimizer_variables
 from ...scoring.calibration import Tuning
 from ...scoring.comparison import compare_all
+from ...shipped import ENCODER
 from .. import loop
 from ..annotation import make_example
 from ..sentences import split_sentences
@@ -98,7 +99,7 @@ class Distillation:
                 trigger_words.update(_trigger_words(reader, own))
             nlp = self._with_teachers_tokens(loop.start(config, self.gpu_id, scores=bool(dev)))
             student = get_detector(nlp)
-            if self.base is not None:
+            if self.base not in (None, ENCODER):
                 learn_prefixes(student.model, trigger_words.elements())
             for teacher in teachers:
                 student.inherit(teacher.detector)
@@ -148,7 +149,7 @@ class Distillation:
                 _WARMUP_SHARE * self.epochs * per_epoch
             ),
         }
-        if self.base is not None:
+        if self.base and self.base != ENCODER:
             get_detector(load_pipeline(self.base))  # so that a wrong name is found before the work
         return load_config(_CONFIG, overrides=overrides)
 
