@@ -12,23 +12,41 @@ from .errors import EventDetError, reporting_damage
 from .shipped import shipped_models
 
 if TYPE_CHECKING:
+    from .pipeline.event_details import EventDetails
     from .pipeline.event_detector import EventDetector
 
 FACTORY = "event_detector"
+DETAILS_FACTORY = "event_details"
 
 
-def load_pipeline(model: str, **detector_settings: Any) -> Language:
+def load_pipeline(model: str, *, details: bool | None = None, **detector_settings: Any) -> Language:
     """Load a shipped model, a pipeline folder or an installed pipeline.
 
     A setting that is None was not given, and leaves the pipeline's own in force.
+
+    details: True gives the pipeline shipped details unless it has its own, and False removes those.
     """
     settings = {name: value for name, value in detector_settings.items() if value is not None}
     if model in shipped_models():
         nlp = spacy.blank("en")
         nlp.add_pipe(FACTORY, config={"pretrained": model, **settings})
-        return nlp
-    with reporting_damage(model):
-        return _load_saved(model, settings)
+    else:
+        with reporting_damage(model):
+            nlp = _load_saved(model, settings)
+    own = _details_name(nlp, nlp.component_names)
+    if details and own:
+        nlp.enable_pipe(own)
+    elif details:
+        config = {"pretrained": shipped_details(model), "spans_key": get_detector(nlp).spans_key}
+        name = DETAILS_FACTORY + "_" * (DETAILS_FACTORY in nlp.component_names)
+        nlp.add_pipe(DETAILS_FACTORY, name, config=config)
+    elif details is False and own:
+        nlp.remove_pipe(own)
+    return nlp
+
+
+def shipped_details(model: str) -> str:
+    return "biomedical" if model == "biomedical" else "general"
 
 
 def _load_saved(model: str, settings: dict[str, Any]) -> Language:
@@ -44,6 +62,12 @@ def get_detector(nlp: Language, name: str | None = None) -> "EventDetector":
     """The named detector, or else the pipeline's only one."""
     name = name or _detector_name(nlp.pipe_factories, "The pipeline")
     return cast("EventDetector", nlp.get_pipe(name))
+
+
+def find_details(nlp: Language) -> "EventDetails | None":
+    """The component that describes the detector's events, if the pipeline runs one."""
+    name = _details_name(nlp, nlp.pipe_names)
+    return cast("EventDetails", nlp.get_pipe(name)) if name else None
 
 
 def run_before(
@@ -72,6 +96,15 @@ def _detector_name(factories: dict[str, str], model: str) -> str:
             "a copy with only that one, by spacy.load(..., exclude=[...]).to_disk(...)."
         )
     return names[0]
+
+
+def _details_name(nlp: Language, names: list[str]) -> str | None:
+    for name in names:
+        if nlp.get_pipe_meta(name).factory == DETAILS_FACTORY:
+            details = cast("EventDetails", nlp.get_pipe(name))
+            if details.spans_key == get_detector(nlp).spans_key:
+                return name
+    return None
 
 
 def config_path(model: str) -> Path:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 from weakref import WeakSet
 
@@ -10,12 +10,12 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from .batching import batch_by_length
-from .data.codec import get_records, to_doc
+from .data.codec import to_doc
 from .data.document import Document, Record, with_fields
 from .data.limits import MAX_LENGTH
 from .errors import EventDetError
 from .formats.items import Item
-from .loading import get_detector
+from .models import Models, Request
 from .pipeline.vocabulary import fill_tokeniser_cache, with_own_vocabulary
 
 CHARACTERS_PER_BATCH = 100_000
@@ -31,7 +31,7 @@ def as_record(record: Record, doc: Doc) -> list[Record]:
 
 
 def detect_records(
-    nlp: Language,
+    nlp: Language | Models,
     texts: Iterable[str | Item],
     to_rows: ToRows = as_record,
     *,
@@ -45,16 +45,23 @@ def detect_records(
     is_shared: Whether other threads may use `nlp` meanwhile.
     """
     items = (Document(t, f"text {n}", n) if isinstance(t, str) else t for n, t in enumerate(texts))
-    prepare(nlp)
+    models = nlp if isinstance(nlp, Models) else Models({"": nlp})
+    loaded = models.pipelines.values()
+    for pipeline in loaded:
+        prepare(pipeline)
     for batch in batch_items(items):
-        own = with_own_vocabulary(nlp)
-        documents = (item for item in batch if isinstance(item, Document))
-        fill_tokeniser_cache(own or nlp, (d.text[:CHARACTERS_PER_BATCH] for d in documents))
-        # A memory zone would also free the words of other threads' Docs.
-        is_alone = not is_shared or threading.active_count() == 1
-        with nlp.memory_zone() if own is None and is_alone else nullcontext():
-            results = _detect(own or nlp, batch, to_rows)
+        with ExitStack() as zones:
+            pipelines = [_for_batch(pipeline, batch, zones, is_shared) for pipeline in loaded]
+            results = _detect(models, pipelines, batch, to_rows)
         yield from results
+
+
+def load_models(request: Request) -> Models:
+    """They are ready to run, so a wrong setting has been found."""
+    models = Models.load(request)
+    for nlp in models.pipelines.values():
+        prepare(nlp)
+    return models
 
 
 def prepare(nlp: Language) -> None:
@@ -79,34 +86,46 @@ class _Sized:
         return 50 + (len(self.item.text) if isinstance(self.item, Document) else 0)
 
 
+def _for_batch(nlp: Language, batch: list[Item], zones: ExitStack, is_shared: bool) -> Language:
+    """A pipeline whose vocabulary does not keep the batch's words once `zones` is closed."""
+    own = with_own_vocabulary(nlp)
+    documents = (item for item in batch if isinstance(item, Document))
+    fill_tokeniser_cache(own or nlp, (d.text[:CHARACTERS_PER_BATCH] for d in documents))
+    # A memory zone would also free the words of other threads' Docs.
+    if own is None and (not is_shared or threading.active_count() == 1):
+        zones.enter_context(nlp.memory_zone())
+    return own or nlp
+
+
 def _detect(
-    nlp: Language, batch: list[Item], to_rows: ToRows
+    models: Models, pipelines: list[Language], batch: list[Item], to_rows: ToRows
 ) -> list[list[Record] | EventDetError]:
     results: dict[int, list[Record] | EventDetError] = {}
     accepted = []
     for index, item in enumerate(batch):
         try:
             if isinstance(item, Document):
-                accepted.append((to_doc(item, nlp), (index, item)))
+                accepted.append((index, item, [to_doc(item, nlp) for nlp in pipelines]))
             else:
                 results[index] = item
         except EventDetError as error:
             results[index] = error.with_traceback(None)
-    spans_key = get_detector(nlp).spans_key
     try:
-        finished = list(nlp.pipe(accepted, as_tuples=True))
+        finished = [
+            list(nlp.pipe(docs[place] for *_, docs in accepted))
+            for place, nlp in enumerate(pipelines)
+        ]
     except ValueError as error:
         # A component has refused a document, and only a batch of one shows which.
         if len(batch) > 1:
-            return [result for item in batch for result in _detect(nlp, [item], to_rows)]
-        return [EventDetError(f"{accepted[0][1][1].place}: {error}")]
-    for doc, (index, document) in finished:
-        results[index] = to_rows(_record(document, doc, spans_key), doc)
+            return [own for item in batch for own in _detect(models, pipelines, [item], to_rows)]
+        return [EventDetError(f"{accepted[0][1].place}: {error}")]
+    for (index, document, _), *docs in zip(accepted, *finished, strict=True):
+        results[index] = to_rows(_record(document, models.gather(docs)), docs[0])
     return [results[index] for index in range(len(batch))]
 
 
-def _record(document: Document, doc: Doc, spans_key: str) -> Record:
-    spans = [event.to_dict() for event in get_records(doc, spans_key)]
+def _record(document: Document, spans: list[Record]) -> Record:
     record = {"id": document.id, "text": document.text, "spans": spans}
     if (document.entities or document.has_entities) and "entities" not in document.fields:
         record["entities"] = [entity._asdict() for entity in document.entities]

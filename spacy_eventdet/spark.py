@@ -6,15 +6,14 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spacy.language import Language
 from spacy.util import is_package
 from threadpoolctl import threadpool_limits
 
 from .data.document import Document, Record
 from .errors import EventDetError, require
 from .formats.fields import find_field, no_such_field
-from .loading import load_pipeline
-from .records import detect_records, prepare
+from .models import Models, Request
+from .records import detect_records, load_models
 from .shipped import shipped_models
 
 if TYPE_CHECKING:
@@ -23,29 +22,31 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class _Model:
-    name: str
+class _Job:
+    request: Request
     # Workers outlive a job, and a folder may have been saved again since they loaded it.
-    saved_at: int
-    threshold: float | None
-    types: tuple[str, ...] | None
-    other_events: bool | None
+    saved_at: tuple[int, ...]
 
 
 def detect_events(
     frame: "DataFrame",
-    model: str | Path = "general",
+    model: str | Path | Iterable[str | Path] = "general",
     *,
     text_column: str = "text",
     threshold: float | None = None,
     types: Iterable[str] | None = None,
     other_events: bool | None = None,
+    details: bool = False,
+    factuality: Iterable[str] | None = None,
     skip_bad: bool = False,
 ) -> "DataFrame":
     """One row an event: the frame's other columns, then type, trigger, start, end and score.
 
     model: A shipped model, an installed pipeline, or a folder that every machine has at that path.
+        A list of several adds the column `model`.
     threshold, types, other_events: The detector's settings. None leaves the model's own.
+    details: Add `factuality`, and `arguments`: a list of role, text, start, end and score.
+    factuality: Keep only the events that have one of these values. It implies `details`.
     skip_bad: A text past the limits gives a row with the reason in an `error` column, and no
         event, instead of failing the job.
     """
@@ -55,18 +56,26 @@ def detect_events(
     from pyspark.sql.types import StructType
 
     text_index = _find_text_column(frame, text_column)
-    types = [types] if isinstance(types, str) else types
-    chosen = _Model(*_locate(model), threshold, None if types is None else (*types,), other_events)
-    _load(chosen)  # so that a wrong name or setting is found before the job starts
+    located = list(map(_locate, [model] if isinstance(model, str | Path) else model))
+    request = Request(
+        tuple(name for name, _ in located),
+        threshold=threshold,
+        types=_as_tuple(types),
+        other_events=other_events,
+        details=details,
+        factuality=_as_tuple(factuality),
+    )
+    job = _Job(request, tuple(saved_at for _, saved_at in located))
+    _load(job)  # so that a wrong name or setting is found before the job starts
 
     # Columns go by position, since their own names may repeat or hold dots.
     carried = [f"column_{index}" for index in range(len(frame.columns))]
     numbered = frame.toDF(*carried)
     text = functions.make_valid_utf8(carried.pop(text_index))
     schema = StructType([numbered.schema[name] for name in carried])
-    events_type = _events_type(skip_bad)
+    events_type = _events_type(request, skip_bad)
     per_text = numbered.select(*carried, text.alias("text")).mapInArrow(
-        partial(_detect_batches, chosen, skip_bad),
+        partial(_detect_batches, job, skip_bad),
         schema.add("events", from_arrow_type(events_type)),
     )
     names = [name for index, name in enumerate(frame.columns) if index != text_index]
@@ -106,32 +115,34 @@ def _locate(model: str | Path) -> tuple[str, int]:
 
 
 @lru_cache(1)
-def _load(model: _Model) -> Language:
-    types = None if model.types is None else list(model.types)
-    nlp = load_pipeline(
-        model.name, threshold=model.threshold, types=types, other_events=model.other_events
-    )
-    prepare(nlp)
-    return nlp
+def _load(job: _Job) -> Models:
+    return load_models(job.request)
 
 
-def _events_type(skip_bad: bool) -> "DataType":
+def _as_tuple(names: Iterable[str] | None) -> tuple[str, ...] | None:
+    return None if names is None else (names,) if isinstance(names, str) else tuple(names)
+
+
+def _events_type(request: Request, skip_bad: bool) -> "DataType":
+    """It depends on the call alone, and not on the model's roles."""
     import pyarrow
 
     text, offset = pyarrow.string(), pyarrow.int32()
-    fields = {"type": text, "trigger": text, "start": offset, "end": offset}
-    fields |= {"score": pyarrow.float64(), **({"error": text} if skip_bad else {})}
-    return pyarrow.list_(pyarrow.struct(fields))
+    scored = {"start": offset, "end": offset, "score": pyarrow.float64()}
+    arguments = pyarrow.list_(pyarrow.struct({"role": text, "text": text, **scored}))
+    fields = {"type": text, "trigger": text, **scored}
+    fields |= {name: arguments if name == "arguments" else text for name in request.event_fields}
+    return pyarrow.list_(pyarrow.struct(fields | ({"error": text} if skip_bad else {})))
 
 
 def _detect_batches(
-    model: _Model, skip_bad: bool, batches: Iterable["RecordBatch"]
+    job: _Job, skip_bad: bool, batches: Iterable["RecordBatch"]
 ) -> Iterator["RecordBatch"]:
     """On a worker: replace each batch's last column, the texts, by lists of their events."""
     import pyarrow
     from pyspark import TaskContext
 
-    nlp, task, events_type = _load(model), TaskContext.get(), _events_type(skip_bad)
+    models, task, events_type = _load(job), TaskContext.get(), _events_type(job.request, skip_bad)
     for batch in batches:
         last = batch.num_columns - 1
         texts = (cell.as_py() or "" for cell in batch.column(last))
@@ -139,7 +150,7 @@ def _detect_batches(
         with threadpool_limits(task.cpus() if task else 1):
             events = [
                 _events(result, skip_bad)
-                for result in detect_records(nlp, documents, is_shared=False)
+                for result in detect_records(models, documents, is_shared=False)
             ]
         yield batch.set_column(last, "events", pyarrow.array(events, events_type))
 
@@ -150,7 +161,9 @@ def _events(result: list[Record] | EventDetError, skip_bad: bool) -> list[Record
             return [{"error": str(result)}]
         raise EventDetError(f"{result} To pass over such texts, give skip_bad=True.")
     (record,) = result
-    return [
-        {**span, "type": span["label"], "trigger": record["text"][span["start"] : span["end"]]}
-        for span in record["spans"]
-    ]
+    text = record["text"]
+    for span in record["spans"]:
+        span.update(type=span["label"], trigger=text[span["start"] : span["end"]])
+        for argument in span.get("arguments", ()):
+            argument["text"] = text[argument["start"] : argument["end"]]
+    return record["spans"]

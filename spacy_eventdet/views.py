@@ -11,13 +11,17 @@ from .report import highlights
 from .report.pages import Html
 
 
-def to_rows(docs: Doc | Iterable[Doc], spans_key: str = EVENTS_KEY) -> list[Record]:
+def to_rows(
+    docs: Doc | Iterable[Doc], spans_key: str = EVENTS_KEY, *, roles: Iterable[str] | None = None
+) -> list[Record]:
     """One dict an event, with the columns of the CSV output. Every dict has the same keys.
 
     A Doc's id is `doc.user_data["id"]` or else its position among `docs`.
+
+    roles: Those that get a column even if no event has them, such as `event_details`' labels.
     """
     events = [row for record, doc in _records(docs, spans_key) for row in rows.to_rows(record, doc)]
-    layout = rows.Layout(events)
+    layout = rows.Layout(events, roles=roles)
     return list(map(layout.flatten, events))
 
 

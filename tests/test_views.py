@@ -1,6 +1,7 @@
 import csv
 import re
 from html import unescape
+from random import Random
 
 import pytest
 import spacy
@@ -9,6 +10,7 @@ from spacy_eventdet import to_rows
 from spacy_eventdet.data.codec import set_events
 from spacy_eventdet.data.document import ArgumentRecord, EventRecord
 from spacy_eventdet.formats.writers import rows
+from spacy_eventdet.report.markup import MAX_NUMBERS
 from spacy_eventdet.views import render
 
 TEXT = "Calm. Police did not arrest Ann and Bo."
@@ -65,6 +67,12 @@ def test_other_roles_get_their_own_columns(make):
     assert to_rows(doc) == [ROW | {"Theme": "Ann", "role_type": "Police"}]
 
 
+def test_roles_that_are_named_get_a_column_each(make):
+    arguments = (ArgumentRecord(6, 12, "type"),)
+    (row,) = to_rows(make(ARREST._replace(arguments=arguments)), roles=["role_type", "time"])
+    assert row == ROW | {"time": None, "role_type": None, "role_role_type": "Police"}
+
+
 def test_csv_has_the_same_rows(make, tmp_path):
     doc = make(DETAILED, title="News")
     record = {"id": 0, "text": TEXT, "spans": [DETAILED.to_dict()]}
@@ -105,8 +113,34 @@ def test_overlapping_events_repeat_and_lose_no_text(make):
     assert "None" not in html
 
 
+def test_participants_that_overlap_repeat_and_lose_no_text(make):
+    random = Random(0)
+    edges = [match.span() for match in re.finditer(r"\w+", TEXT)]
+
+    def offsets():
+        first, last = sorted(random.choices(edges, k=2))
+        return first[0], last[1]
+
+    for _ in range(50):
+        events = [
+            EventRecord(*offsets(), label, arguments=(ArgumentRecord(*offsets(), label),))
+            for label in "ABC"[: random.randint(1, 3)]
+        ]
+        html = render(make(*events))
+        assert re.sub("(?s)<(style|small).*?</\\1>|<.*?>", "", html).strip() == TEXT
+        roles = ", ".join(re.findall('data-role="(.*?)"', html)).split(", ")
+        assert sorted(roles) == [event.label for event in events]
+
+
+def test_the_styles_of_a_crowded_sentence_are_bounded(make):
+    agent = (ArgumentRecord(0, 1, "agent"),)
+    events = [EventRecord(2 * n, 2 * n + 1, "A", arguments=agent) for n in range(1, 151)]
+    html = render(make(*events, text="a " * 151))
+    assert (html.count('title="agent: a"'), html.count(":hover), ")) == (150, MAX_NUMBERS)
+
+
 def test_a_users_text_stays_text(make):
     event = EventRecord(0, 1, '"><i>', None, "<i>", (ArgumentRecord(0, 7, '"><i>'),))
     html = render([make(event, text='a "><i> {x}', key="gold", id="<i>")], "gold")
     assert "<i>" not in html
-    assert '"><i> {x}' in unescape(html)
+    assert '"><i> {x}' in unescape(re.sub("<.*?>", "", html))

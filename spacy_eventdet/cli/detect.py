@@ -10,16 +10,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..data.document import Document
+from ..data.document import Document, Record
 from ..errors import EventDetError
 from ..formats.files import STDIN, escape_undecoded, find_files, name_of
 from ..formats.items import Item
 from ..formats.options import InputFormat, ReadOptions
 from ..formats.reading import read_documents
 from ..formats.writers.journal import Journal
+from ..models import Request
 from ..records import batch_items
 from . import options as shared
 from . import outputs, terminal
+from .cells import harmless
 from .outputs import OutputFormat, Write, is_stream, is_terminal
 from .progress import Progress
 from .workers import Job, run_batches
@@ -30,13 +32,16 @@ def detect(
         list[Path] | None,
         Argument(help="Text, JSONL, CSV, Parquet or DocBin files, or folders. [default: stdin]"),
     ] = None,
-    model: Annotated[str, Option("--model", "-m", help=shared.MODEL_HELP)] = "general",
+    models: Annotated[
+        list[str] | None,
+        Option("--model", "-m", help=f"{shared.MODEL_HELP} May be repeated. [default: general]"),
+    ] = None,
     output: Annotated[
         Path,
         Option(
             "--output",
             "-o",
-            help="A .jsonl, .csv, .parquet, .html or .spacy file.",
+            help="A .jsonl, .csv, .tsv, .parquet, .html or .spacy file.",
             show_default=False,
         ),
     ] = STDIN,
@@ -48,6 +53,16 @@ def detect(
     other: Annotated[
         bool, Option("--other", help="Also report events of none of the model's types, as Other.")
     ] = False,
+    details: Annotated[
+        bool, Option("--details", help="Add each event's participants and factuality.")
+    ] = False,
+    factuality: Annotated[
+        list[str] | None,
+        Option(
+            metavar="A,B",
+            help="Only events that are actual, planned, possible or negated. Implies --details.",
+        ),
+    ] = None,
     only_events: Annotated[
         bool, Option("--only-events", help="Leave out documents with no events.")
     ] = False,
@@ -84,29 +99,33 @@ def detect(
     options = ReadOptions(
         format=input_format, encoding=encoding, text_field=text_field, id_field=id_field
     )
-    to_rows, export = outputs.FORMATS[output_format]
-    if output_format == "parquet":
-        export = outputs.parquet_export(inputs, files, options)
+    request = Request(
+        tuple(models or ["general"]),
+        threshold=threshold,
+        types=_parse_names(types, "--types"),
+        other_events=other or None,
+        details=details,
+        factuality=_parse_names(factuality, "--factuality"),
+    )
     as_table = format_ is None and is_terminal(output)
-    wanted = shared.parse_types(types)
-    settings = {
-        "threshold": threshold,
-        "types": sorted(wanted) if wanted else None,
-        "other_events": other or None,
-    }
-    job = Job(model, settings, terminal.to_rows if as_table else to_rows, only_events)
+    job = Job(
+        request, terminal.to_rows if as_table else outputs.FORMATS[output_format], only_events
+    )
+    export = outputs.choose_export(output_format, job, inputs, files, options)
 
     # Lines printed to the same terminal would tear the bar.
     progress = Progress(files, show=sys.stderr.isatty() and not is_terminal(output))
     items = _read(inputs, replace(options, on_open=progress.on_open))
     with progress.bar:
         if is_stream(output):
-            stream = terminal.write_table() if as_table else outputs.write_to_stream(output, export)
-            with stream as write:
+            with (
+                terminal.write_table(has_details=request.has_details)
+                if as_table
+                else outputs.write_to_stream(output, export)
+            ) as write:
                 skipped = _run(job, items, write, progress, n_process, skip_bad)
         else:
-            run = {"format": output_format, "only_events": only_events, **settings}
-            run["model"] = job.model_checksum()
+            run = {"format": output_format, "only_events": only_events, **_settings(job)}
             journal = Journal(outputs.resolve(output), run, overwrite=overwrite)
             with journal.claim():
                 if resume:
@@ -121,6 +140,26 @@ def detect(
         print(f"Wrote {name_of(output)}. Documents read: {read:,}", file=sys.stderr)
     if skipped:
         print(f"Bad records skipped: {skipped:,}", file=sys.stderr)
+
+
+def _parse_names(values: list[str] | None, option: str) -> tuple[str, ...] | None:
+    names = shared.parse_types(values, option)
+    return None if names is None else tuple(sorted(names))
+
+
+def _settings(job: Job) -> Record:
+    """What a resumed run must share with the one that it takes up, as JSON gives it back."""
+    request = job.request
+    return {
+        "threshold": request.threshold,
+        "types": request.types and list(request.types),
+        "other_events": request.other_events,
+        "details": request.has_details,
+        "factuality": request.factuality and list(request.factuality),
+        # One model's name is not in the rows, so it may be moved.
+        "list of models": request.names if "model" in request.event_fields else None,
+        "model": job.model_checksum(),
+    }
 
 
 def _read(inputs: list[Path], options: ReadOptions) -> Iterator[Item]:
@@ -151,7 +190,7 @@ def _run(
             if count:
                 write(batch[:count], lines, len(errors) if skip_bad else 0)
             for error in errors:
-                message = terminal.harmless(escape_undecoded(str(error)))
+                message = harmless(escape_undecoded(str(error)))
                 if not skip_bad:
                     raise EventDetError(f"{message} To pass over bad records, give --skip-bad.")
                 progress.bar.write(f"Skipped {message}", file=sys.stderr)

@@ -63,13 +63,13 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace a pipeline that 
 GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]
 
 
-def parse_types(values: list[str] | None) -> frozenset[str] | None:
+def parse_types(values: list[str] | None, option: str = "--types") -> frozenset[str] | None:
     """`--types A,B`, which may be repeated."""
     if values is None:
         return None
     names = frozenset(name.strip() for value in values for name in value.split(",")) - {""}
     if not names:
-        raise EventDetError("--types is empty. Give names with commas between, or leave it out.")
+        raise EventDetError(f"{option} is empty. Give names with commas between, or leave it out.")
     return names
 
 

@@ -4,13 +4,14 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any, Literal
 
+from ..data.document import Record
 from ..errors import EventDetError
 from ..formats import docbin, parquet, reading
 from ..formats.files import STDIN, is_gzipped, name_of, suffix
@@ -18,27 +19,37 @@ from ..formats.items import Item
 from ..formats.options import ReadOptions
 from ..formats.writers import brat, rows
 from ..formats.writers.journal import Export, Journal, working_files
+from ..models import Request
 from ..records import ToRows, as_record
 from ..report import highlights
+from .workers import Job
 
-OutputFormat = Literal["jsonl", "csv", "parquet", "html", "docbin", "brat"]
+OutputFormat = Literal["jsonl", "csv", "tsv", "parquet", "html", "docbin", "brat"]
 
-FORMATS: dict[str, tuple[ToRows, Export | None]] = {
-    "jsonl": (as_record, None),
-    "csv": (rows.to_rows, rows.export),
-    "parquet": (parquet.to_rows, parquet.export),
-    "html": (highlights.to_rows, highlights.export),
-    "docbin": (docbin.to_rows, docbin.export),
-    "brat": (brat.to_rows, brat.export),
+FORMATS: dict[str, ToRows] = {
+    "jsonl": as_record,
+    "csv": rows.to_rows,
+    "tsv": rows.to_rows,
+    "parquet": parquet.to_rows,
+    "html": highlights.to_rows,
+    "docbin": docbin.to_rows,
+    "brat": brat.to_rows,
+}
+EXPORTS: dict[str, Export] = {
+    "html": highlights.export,
+    "docbin": docbin.export,
+    "brat": brat.export,
 }
 SUFFIXES = {
     ".jsonl": "jsonl",
     ".csv": "csv",
+    ".tsv": "tsv",
     ".parquet": "parquet",
     ".html": "html",
     ".htm": "html",
     ".spacy": "docbin",
 }
+DELIMITERS = {"csv": ",", "tsv": "\t"}
 STDOUT = (STDIN, Path("/dev/stdout"))
 
 # Takes some items, their rows as JSON lines, and how many of them were skipped.
@@ -77,12 +88,35 @@ def check_usable(output: Path, name: str) -> None:
         raise EventDetError(f"{shown} is not a file, or a link to one. Choose another --output.")
 
 
-def parquet_export(inputs: list[Path], files: list[Path], options: ReadOptions) -> Export:
+def choose_export(
+    name: str, job: Job, inputs: list[Path], files: list[Path], options: ReadOptions
+) -> Export | None:
+    """What turns the rows into the output. JSONL's rows are the output already."""
+    if name == "parquet":
+        return _parquet_export(inputs, files, options, job.request)
+    return _table_export(name, job) if name in DELIMITERS else EXPORTS.get(name)
+
+
+def _parquet_export(
+    inputs: list[Path], files: list[Path], options: ReadOptions, request: Request
+) -> Export:
     """If every input is Parquet, its columns keep their types."""
     formats = {file: options.format or reading.SUFFIXES.get(suffix(file)) for file in files}
     read = [file for file in files if formats[file] or file in inputs]
     is_typed = all(formats[file] == "parquet" and file.is_file() for file in read)
-    return partial(parquet.export, types=parquet.read_types(read if is_typed else (), options))
+    types = parquet.read_types(read if is_typed else (), options)
+    return partial(parquet.export, types=types, event_fields=request.event_fields)
+
+
+def _table_export(name: str, job: Job) -> Export:
+    """The columns follow from the models, so files from one command all have the same."""
+
+    def export(found: Iterable[Record], path: Path) -> None:
+        # Workers may have the only copies until now, and torch hangs in those forked after loading.
+        roles = job.models.roles if job.request.has_details else None
+        rows.export(found, path, DELIMITERS[name], job.request.event_fields, roles)
+
+    return export
 
 
 def check_apart(output: Path, chosen: list[Path], files: list[Path]) -> None:

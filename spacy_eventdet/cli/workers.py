@@ -10,9 +10,9 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from spacy.language import Language
 from spacy.util import load_config
 from threadpoolctl import threadpool_limits
 
@@ -21,8 +21,9 @@ from ..errors import EventDetError
 from ..formats.files import checksum, walk
 from ..formats.items import Item
 from ..formats.writers import jsonl
-from ..loading import config_path, load_pipeline
-from ..records import ToRows, detect_records, prepare
+from ..loading import config_path, shipped_details
+from ..models import Models, Request
+from ..records import ToRows, detect_records, load_models
 from ..shipped import FOLDER, shipped_models
 
 Result = bytes | EventDetError  # a document's rows as JSON lines, or why it has none
@@ -32,36 +33,40 @@ Result = bytes | EventDetError  # a document's rows as JSON lines, or why it has
 class Job:
     """Small enough to send to a worker, which loads the model itself: torch hangs after a fork."""
 
-    model: str
-    settings: dict[str, Any]
+    request: Request
     to_rows: ToRows
     only_events: bool
 
     @cached_property
-    def nlp(self) -> Language:
-        nlp = load_pipeline(self.model, **self.settings)
-        prepare(nlp)
+    def models(self) -> Models:
+        models = load_models(self.request)
         if multiprocessing.parent_process():
             threadpool_limits(1)  # only now are the model's libraries loaded
-        return nlp
+        return models
 
     def model_checksum(self) -> int:
         """Of the files that loading reads. It changes with retraining, and not with a move."""
-        if self.model in shipped_models():
-            shared = [path for path in FOLDER.glob("*") if path.name not in shipped_models()]
-            parts = [FOLDER / self.model, *sorted(shared)]
-        else:
-            config = config_path(self.model)
-            names = ["tokenizer", "vocab", *load_config(config)["nlp"]["pipeline"]]
-            parts = [config, *(config.parent / name for name in names)]
+        parts = [part for model in self.request.models for part in _parts(model)]
+        if self.request.has_details:
+            names = sorted(set(map(shipped_details, self.request.models)))
+            parts += [part for name in names for part in _parts(name) if part not in parts]
         return checksum(file for part in parts if part.exists() for file in walk(part))
 
     def run(self, batch: list[Item]) -> list[Result]:
-        results = detect_records(self.nlp, batch, self._rows, is_shared=False)
+        results = detect_records(self.models, batch, self._rows, is_shared=False)
         return [rows if isinstance(rows, EventDetError) else jsonl.dump(rows) for rows in results]
 
     def _rows(self, record: Record, doc: Any) -> list[Record]:
         return self.to_rows(record, doc) if record["spans"] or not self.only_events else []
+
+
+def _parts(model: str) -> list[Path]:
+    if model in shipped_models():
+        shared = [path for path in FOLDER.glob("*") if path.name not in shipped_models()]
+        return [FOLDER / model, *sorted(shared)]
+    config = config_path(model)
+    names = ["tokenizer", "vocab", *load_config(config)["nlp"]["pipeline"]]
+    return [config, *(config.parent / name for name in names)]
 
 
 def run_batches(

@@ -24,7 +24,11 @@ _MISFIT = (pa.ArrowException, OverflowError, TypeError, ValueError)
 _EXTENT = {"start": pa.int32(), "end": pa.int32()}
 _EVENT = {**_EXTENT, "label": pa.string(), "score": pa.float64()}
 _ARGUMENT = {**_EXTENT, "role": pa.string(), "score": pa.float64()}
-_DETAILS = {"factuality": pa.string(), "arguments": pa.list_(pa.struct(_ARGUMENT))}
+_OPTIONAL = {
+    "model": pa.string(),
+    "factuality": pa.string(),
+    "arguments": pa.list_(pa.struct(_ARGUMENT)),
+}
 
 # For each column, its type; or None if its values share none, and are written as text.
 Columns = dict[str, pa.DataType | None]
@@ -58,19 +62,26 @@ def unpack_structs(types: Record) -> Record:
     }
 
 
-def write(lines: Callable[[], Iterable[str]], path: Path, declared: Iterable[Record]) -> None:
+def write(
+    lines: Callable[[], Iterable[str]],
+    path: Path,
+    declared: Iterable[Record],
+    event_fields: Iterable[str],
+) -> None:
     """Write the records that `lines` gives as JSON, each time it is called, to a Parquet file."""
 
     def batches() -> Iterator[list[Record]]:
         for batch in batch_by_length(lines(), _CHARACTERS_PER_ROW_GROUP):
             yield list(map(json.loads, batch))
 
-    columns = _choose_types(batches(), declared)
+    columns = _choose_types(batches(), declared, set(event_fields))
     while (misfit := _write(batches(), path, columns)) is not None:
         columns[misfit] = None
 
 
-def _choose_types(batches: Iterable[list[Record]], declared: Iterable[Record]) -> Columns:
+def _choose_types(
+    batches: Iterable[list[Record]], declared: Iterable[Record], event_fields: set[str]
+) -> Columns:
     columns: Columns = {"id": pa.null(), "text": pa.string(), "spans": None}
     known = {"text", "spans"}
     for types in declared:
@@ -78,13 +89,12 @@ def _choose_types(batches: Iterable[list[Record]], declared: Iterable[Record]) -
             if type_ is not None:
                 _widen(columns, name, _pack_struct(type_))
                 known.add(name)
-    event_fields: set[str] = set()
     for batch in batches:
         event_fields.update(name for record in batch for span in record["spans"] for name in span)
         for name in {name: None for record in batch for name in record if name not in known}:
             _widen(columns, name, _infer([record.get(name) for record in batch]))
-    details = {name: type_ for name, type_ in _DETAILS.items() if name in event_fields}
-    columns["spans"] = pa.list_(pa.struct(_EVENT | details))
+    optional = {name: type_ for name, type_ in _OPTIONAL.items() if name in event_fields}
+    columns["spans"] = pa.list_(pa.struct(_EVENT | optional))
     if columns["id"] == pa.null():
         columns["id"] = pa.string()
     return columns

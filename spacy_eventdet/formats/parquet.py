@@ -57,9 +57,17 @@ def to_rows(record: Record, doc: Doc) -> list[Record]:
     return [{"json": json.dumps(record, ensure_ascii=False, default=str)}]
 
 
-def export(rows: Iterable[Record], path: Path, types: Iterable[Record] = ()) -> None:
-    """`rows` is read more than once. A column with none of the `types` gets one from its values."""
-    import_arrow().write(lambda: (row["json"] for row in rows), path, types)
+def export(
+    rows: Iterable[Record],
+    path: Path,
+    types: Iterable[Record] = (),
+    event_fields: Iterable[str] = (),
+) -> None:
+    """`rows` is read more than once. A column with none of the `types` gets one from its values.
+
+    The spans have the `event_fields` even if no event does.
+    """
+    import_arrow().write(lambda: (row["json"] for row in rows), path, types, event_fields)
 
 
 @contextmanager

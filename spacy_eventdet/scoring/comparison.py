@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy
 from spacy.language import Language
@@ -11,8 +11,11 @@ from spacy.tokens import Doc
 from ..data.codec import get_records
 from ..data.document import Document, Extent, ExtentIndex
 from ..data.spans import SCORE_DIGITS
-from ..loading import get_detector
+from ..loading import DETAILS_FACTORY, get_detector
 from .calibration import Tuning
+
+if TYPE_CHECKING:
+    from ..pipeline.event_detector import EventDetector
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,14 @@ def unlabelled_types(documents: Iterable[Document], kept_labels: Collection[str]
     return set(kept_labels) if found and found.isdisjoint(kept_labels) else set()
 
 
+def ignored_types(
+    detector: "EventDetector", documents: Iterable[Document], types: Collection[str] | None
+) -> set[str]:
+    """Those that the documents say nothing about and, given `types`, all others."""
+    others = set(detector.labels) - set(types) if types else set()
+    return unlabelled_types(documents, detector.kept_labels) | others
+
+
 def get_predictions(doc: Doc, key: str) -> dict[Extent, float]:
     return {event.trigger: event.score or 0.0 for event in get_records(doc, key)}
 
@@ -94,11 +105,11 @@ def compare_all(
     A candidate's span and score do not depend on the threshold, so one pass serves for all.
     """
     detector = get_detector(nlp, name)
-    ignored = unlabelled_types(documents, detector.kept_labels)
-    if types:
-        ignored |= set(detector.labels) - set(types)
+    ignored = ignored_types(detector, documents, types)
     comparisons, lookup = [], detector.lookup
-    docs = nlp.pipe(docs, component_cfg={detector.name: {"threshold": 0.0}})
+    # Describing every candidate would take long, and change none of them.
+    details = [name for name, factory in nlp.pipe_factories.items() if factory == DETAILS_FACTORY]
+    docs = nlp.pipe(docs, disable=details, component_cfg={detector.name: {"threshold": 0.0}})
     for doc, document in zip(docs, documents, strict=True):
         predicted = get_predictions(doc, detector.spans_key)
         typed = {t: score for t, score in predicted.items() if t.label in detector.labels}

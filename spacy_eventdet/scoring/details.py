@@ -62,7 +62,7 @@ def argument_extents(event: EventRecord | None) -> set[Extent]:
 
 def score_arguments(pairs: Iterable[EventPair]) -> Record | None:
     """`p`, `r` and `f` need the exact span and the role; `overlap_f` one shared character."""
-    if not (scored := _with_layer(pairs, "arguments")):
+    if not (scored := with_layer(pairs, "arguments")):
         return None
     exact = PRFScore()
     per_role: dict[str, PRFScore] = defaultdict(PRFScore)
@@ -86,7 +86,7 @@ def score_factuality(pairs: Iterable[EventPair]) -> Record | None:
 
     `f` is the mean F1 of the gold data's values other than "actual", which most events have.
     """
-    if not (scored := _with_layer(pairs, "factuality")):
+    if not (scored := with_layer(pairs, "factuality")):
         return None
     per_value: dict[str, PRFScore] = defaultdict(PRFScore)
     for pair in scored:
@@ -149,7 +149,7 @@ def _planned_as_possible(event: EventRecord) -> EventRecord:
     return event._replace(factuality="possible") if event.factuality == "planned" else event
 
 
-def _with_layer(pairs: Iterable[EventPair], layer: str) -> list[EventPair]:
+def with_layer(pairs: Iterable[EventPair], layer: str) -> list[EventPair]:
     """Empty if the model does not predict that layer."""
     pairs = [pair for pair in pairs if layer in pair.layers]
     predicted = [pair.predicted for pair in pairs if pair.predicted]

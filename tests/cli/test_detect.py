@@ -217,7 +217,8 @@ def test_strings_stop_piling_up(monkeypatch):
     nlp, sizes = load_pipeline("general"), []
     for prefix in "abc":
         texts = [f"{prefix}{number} died" for number in range(50)]
-        assert [row["text"] for (row,) in records.detect_records(nlp, texts)] == texts
+        found = records.detect_records(nlp, texts, is_shared=False)
+        assert [row["text"] for (row,) in found] == texts
         sizes.append(len(nlp.vocab.strings))
     assert sizes[0] == sizes[2]
 

@@ -1,10 +1,6 @@
 """`evaluate`, and both HTML pages in a browser."""
 
-import html
 import json
-import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -15,8 +11,6 @@ from spacy_eventdet.loading import load_pipeline
 from spacy_eventdet.report.evaluation import Evaluation
 
 pytestmark = pytest.mark.usefixtures("fixed_model")
-
-BROWSER = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
 
 
 @pytest.fixture
@@ -30,25 +24,6 @@ def corpus(save, tmp_path):
         *["E1\tAttack:T1", "E2\tDismiss:T2", "E3\tAttack:T3", "E4\tAttack:T4"],
     )
     return tmp_path / "in"
-
-
-def in_browser(page, script):
-    """What a function body returns in the loaded page."""
-    if not BROWSER:
-        pytest.skip("needs Chromium or Chrome")
-    probe = f"<script>document.title = JSON.stringify((() => {{ {script} }})())</script>"
-    path = Path("probe.html").resolve()
-    path.write_text(Path(page).read_text("utf-8") + probe, "utf-8")
-    flags = [
-        "--headless",
-        "--no-sandbox",
-        "--disable-gpu",
-        f"--user-data-dir={path.parent}/profile",
-    ]
-    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    command = [BROWSER, *flags, *offline, "--dump-dom", path.as_uri()]
-    dom = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout
-    return json.loads(html.unescape(re.search("<title>(.*?)</title>", dom)[1]))
 
 
 def test_scores_count_the_original_annotations(eventdet, corpus):
@@ -97,7 +72,7 @@ def test_each_point_of_the_curve_is_a_run_at_that_threshold(corpus):
         assert (precision, recall) == pytest.approx((scores["p"], scores["r"]))
 
 
-def test_the_report_filters_errors(eventdet, corpus):
+def test_the_report_filters_errors(eventdet, in_browser, corpus):
     eventdet("evaluate general in --report report.html")
     script = """
         const all = (selector) => [...document.querySelectorAll(selector)];
@@ -125,7 +100,7 @@ def test_the_report_filters_errors(eventdet, corpus):
     ]
 
 
-def test_highlighted_text_stays_text(eventdet, save):
+def test_highlighted_text_stays_text(eventdet, in_browser, save):
     save("a.jsonl", {"id": "<b>1</b>", "text": "<b>We</b> left &amp; {x}"})
     eventdet("detect a.jsonl -o out.html")
     script = """

@@ -9,6 +9,7 @@ import spacy
 
 from spacy_eventdet.cli import main, workers
 from spacy_eventdet.formats.writers.journal import Journal
+from spacy_eventdet.models import Request
 
 pytestmark = pytest.mark.usefixtures("fixed_model")
 
@@ -84,7 +85,7 @@ def test_an_input_is_never_written(save, tmp_path, monkeypatch, capsys, argument
 
 @pytest.mark.parametrize("name", ["loop.csv", "loop.csv/o.csv", "a.txt/o.csv", "o" * 300 + ".csv"])
 def test_an_unusable_output_is_found_before_the_model_loads(eventdet, save, monkeypatch, name):
-    monkeypatch.delattr(workers, "load_pipeline")
+    monkeypatch.delattr(workers, "load_models")
     save("a.txt", TEXT)
     Path("loop.csv").symlink_to("loop.csv")
     run = eventdet(f"detect a.txt -o {name}")
@@ -107,5 +108,5 @@ def test_new_weights_under_the_old_name_are_noticed(save, tmp_path, monkeypatch,
     checksums = []
     for weights in ("old", "new", "old"):
         save("general/weights", weights)
-        checksums.append(workers.Job(model, {}, None, False).model_checksum())
+        checksums.append(workers.Job(Request((model,)), None, False).model_checksum())
     assert checksums[0] == checksums[2] != checksums[1]

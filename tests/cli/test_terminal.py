@@ -5,9 +5,8 @@ import pytest
 from wcwidth import wcswidth
 
 from spacy_eventdet import records
-from spacy_eventdet.cli import terminal, workers
-from spacy_eventdet.data.codec import set_events
-from spacy_eventdet.data.document import ArgumentRecord, EventRecord
+from spacy_eventdet.cli import layouts, terminal
+from spacy_eventdet.formats.writers.rows import ROLES
 
 TEXT = "Rebels attacked. Two died."
 
@@ -68,25 +67,61 @@ def test_a_document_cannot_control_the_terminal(eventdet, save):
     assert out.replace("\n", "").isprintable()
 
 
-def test_details_are_shown(eventdet, monkeypatch):
-    def detect(doc):
-        patient = ArgumentRecord(17, 20, "patient")
-        set_events(doc, [EventRecord(21, 25, "Death", 0.8, "possible", (patient,))])
-        return doc
-
-    load = workers.load_pipeline
-
-    def load_with_details(*args, **settings):
-        nlp = load(*args, **settings)
-        nlp.get_pipe(nlp.pipe_names[0]).pipe = lambda docs, **_: map(detect, docs)
-        return nlp
-
-    monkeypatch.setattr(workers, "load_pipeline", load_with_details)
-    assert eventdet("detect", TEXT).out.splitlines() == [
-        "Trigger  Type   Score  Factuality  Context",
-        "died     Death   0.80  possible    Two died.",
-        "  patient: Two",
+def test_details_answer_the_questions(eventdet, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert eventdet("detect --details", "Rebels attacked Bo. Two never died.").out.splitlines() == [
+        "What happened     Who     To whom  Where  When  Whether",
+        "Attack: attacked  Rebels  Bo                    actual",
+        "Life:Die: died    Two                           negated",
     ]
+
+
+def test_other_roles_get_the_columns(eventdet, monkeypatch, save_model):
+    monkeypatch.setenv("COLUMNS", "120")
+    save_model("own", details={"labels": ["Score", "Theme"]})
+    assert eventdet("detect -m own --details", "Rebels attacked Bo.").out.splitlines() == [
+        "What happened     Score   Theme  Whether  Score",
+        "Attack: attacked  Rebels  Bo     actual    0.90",
+    ]
+
+
+def details_table(roles, columns, label="Natural_disaster"):
+    event = {"cells": {"Type": label, "Trigger": "floods", "Factuality": "possible"}}
+    event["roles"] = list(roles.items())
+    layout = layouts.DetailsLayout()
+    layout.fit([event], columns - 1)
+    return [layout.header(), *layout.lines(event, columns - 1)]
+
+
+def test_cells_wrap_and_further_roles_go_below():
+    roles = {"agent": "heavy monsoon rains", "patient": "two hundred homes", "amount": "$4 billion"}
+    roles |= {"place": "the port district", "time": "Monday night", "reason": "a burst dam"}
+    assert details_table(roles, 80) == []
+
+
+@pytest.mark.parametrize("columns", [2, 10, 30, 45, 60, 80, 120])
+@pytest.mark.parametrize("word", ["zz ", "z" * 90, "東京 ", "😀"])
+def test_details_fit_and_lose_no_word(columns, word):
+    roles = dict.fromkeys(ROLES, word * 7)
+    _, *lines = details_table(roles, columns)
+    assert max(map(wcswidth, lines)) < columns
+    if columns >= 30:
+        assert "".join(lines).count(word[0]) == "".join(roles.values()).count(word[0])
+
+
+def test_several_models_get_a_column(eventdet, save_model):
+    save_model("own", {"Rebels": ["Group", 0.5]})
+    assert eventdet("detect -m general -m own", "Rebels attacked.").out.splitlines() == [
+        "Trigger   Type    Score  Model    Context",
+        "Rebels    Group    0.50  own      Rebels attacked.",
+        "attacked  Attack   0.90  general  Rebels attacked.",
+    ]
+
+
+def test_a_participant_cannot_control_the_terminal(eventdet, save_model):
+    save_model("own", details={"labels": ["\x1b[1m"]})
+    out = eventdet("detect -m own --details", "a\x9bb died").out
+    assert "a�b" in out and out.replace("\n", "").isprintable()
 
 
 def test_a_format_that_is_asked_for_is_given(eventdet):

@@ -19,7 +19,7 @@ _SPAN_FIELDS = ("spans", "label", "labels", "entities")
 _SPAN_KEYS = {
     *("start", "end", "start_offset", "end_offset", "label", "text", "score", "id"),
     *("arguments", "discontinuous", "token_start", "token_end", "answer", "source", "input_hash"),
-    *("user", "document", "created_at", "updated_at"),
+    *("user", "document", "created_at", "updated_at", "model"),
 }
 # Prodigy's interfaces in which a person marks every span.
 _MANUAL_VIEWS = ("ner_manual", "spans_manual", "pos_manual", "relations", "blocks")

@@ -186,7 +186,7 @@ def _add_other(found: _Annotations, line: str, place: str) -> None:
 def _read_own_note(found: _Annotations, id_: str, note: str) -> bool:
     span = found.spans.get(id_)
     if span is None or not (span.kind == "skipped" or span.label == COMPLETE_FOR):
-        return bool(re.fullmatch(r"score [\d.e-]+", note))
+        return bool(re.fullmatch(r"score [\d.e-]+(, model .+)?", note))
     try:
         labels = list(map(str.strip, json.loads(note)))
     except (ValueError, TypeError):

@@ -115,7 +115,8 @@ class _AnnFile:
         if event.get("factuality"):
             self.lines.append(f"A{number}\tFactuality {own_id} {event['factuality']}")
         if event.get("score") is not None:
-            self._note(own_id, f"score {event['score']}")
+            source = f", model {' '.join(event['model'].split())}" if "model" in event else ""
+            self._note(own_id, f"score {event['score']}{source}")
 
     def _entity(self, name: str, span: Record) -> str:
         self.scheme.entities.add(name)

@@ -19,6 +19,7 @@ ROLES = (
     *("agent", "patient", "source", "destination", "amount"),
     *("instrument", "title", "reason", "place", "time"),
 )
+_OPTIONAL = ("model", "factuality")
 
 # In East Asian locales, the full-width signs start a formula too.
 _FORMULA = re.compile(r"(?![+-]?\d+([.,]\d+)?\Z)(\s*[=+\-@＝＋－＠]|[\t\r])")
@@ -42,8 +43,8 @@ def to_rows(record: Record, doc: Doc) -> list[Record]:
 
 
 def details(span: Record, text: str) -> Record:
-    """An event's "factuality", and the words of each of its "roles", if it has them."""
-    found = {"factuality": span["factuality"]} if "factuality" in span else {}
+    """An event's "model", "factuality" and the words of each of its "roles", if it has them."""
+    found = {name: span[name] for name in _OPTIONAL if name in span}
     if "arguments" in span:
         words = defaultdict(list)
         for argument in span["arguments"]:
@@ -53,40 +54,58 @@ def details(span: Record, text: str) -> Record:
 
 
 class Layout:
-    """The columns that some rows need: ours, then factuality and roles, then the input's fields."""
+    """The columns of some rows: ours, the model, factuality and roles, then the input's fields.
 
-    def __init__(self, rows: Iterable[Record]) -> None:
-        has_factuality = has_roles = False
-        roles: set[str] = set()
+    `event_fields` and `roles` get columns even if no row has them. Without `roles`, the general
+    ones come as a set, so that the tables of the shipped details all have the same columns.
+    """
+
+    def __init__(
+        self,
+        rows: Iterable[Record],
+        event_fields: Iterable[str] = (),
+        roles: Iterable[str] | None = None,
+    ) -> None:
+        present, found = set(event_fields), set(roles or ())
         fields: Record = {}
         for row in rows:
-            has_factuality |= "factuality" in row
-            has_roles |= "roles" in row
-            roles.update(row.get("roles", ()))
+            present.update(row)
+            found.update(row.get("roles", ()))
             fields.update((name, name) for name in row["fields"])
-        ours = [*COLUMNS, *["factuality"] * has_factuality]
-        # The general roles come as a set, so that one model's tables all have the same columns.
-        self.roles = ROLES if has_roles and roles <= {*ROLES} else sorted(roles)
-        self.has_factuality, self.fields = has_factuality, list(fields)
-        ours += [f"role_{role}" if role in ours else role for role in self.roles]
+        if roles is None and "roles" in present and found <= {*ROLES}:
+            found.update(ROLES)
+        self.optional = [name for name in _OPTIONAL if name in present]
+        self.roles = [role for role in ROLES if role in found] + sorted(found - {*ROLES})
+        self.fields = list(fields)
+        ours = [*COLUMNS, *self.optional]
+        for name in self.roles:
+            while name in ours:
+                name = f"role_{name}"
+            ours.append(name)
         self.columns = list(with_fields(dict.fromkeys(ours), fields))
 
     def flatten(self, row: Record) -> Record:
         values = [
             *row["values"],
-            *[row.get("factuality")] * self.has_factuality,
+            *map(row.get, self.optional),
             *map(row.get("roles", {}).get, self.roles),
             *map(row["fields"].get, self.fields),
         ]
         return dict(zip(self.columns, values, strict=True))
 
 
-def export(rows: Iterable[Record], path: Path) -> None:
+def export(
+    rows: Iterable[Record],
+    path: Path,
+    delimiter: str = ",",
+    event_fields: Iterable[str] = (),
+    roles: Iterable[str] | None = None,
+) -> None:
     """Write CSV. `rows` is read twice, since a column may first appear in the last document."""
-    layout = Layout(rows)
+    layout = Layout(rows, event_fields, roles)
     # Excel needs the byte-order mark to read UTF-8.
     with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
-        writer = csv.writer(file)
+        writer = csv.writer(file, delimiter=delimiter)
         writer.writerow(map(_cell, layout.columns))
         writer.writerows(map(_cell, layout.flatten(row).values()) for row in rows)
 
