@@ -93,6 +93,28 @@ def test_a_refused_text_fails_the_job_or_gets_a_row(spark):
     assert (found.id, found.trigger, found.start, found.error) == (2, "arrested", 9, None)
 
 
+def test_details_and_several_models_have_columns_that_no_role_changes(spark):
+    frame = spark.createDataFrame([(TEXT, "mine"), (None, "empty")], ["text", "Model"])
+    found = detect_events(frame, ["general", "biomedical"], details=True, skip_bad=True)
+    added = ["model", "factuality", "arguments", "error"]
+    assert found.columns == ["input_Model", *EVENT_COLUMNS, *added]
+    rows = found.collect()
+    for model in "general", "biomedical":
+        expected = [
+            (
+                e.type,
+                e.factuality,
+                [(r, s.text, s.start_char, s.end_char, p) for r, s, p in e.arguments],
+            )
+            for e in load_pipeline(model, details=True)(TEXT)._.events
+        ]
+        assert [(r.type, r.factuality, r.arguments) for r in rows if r.model == model] == expected
+    assert any(row.arguments for row in rows)
+    negated = detect_events(frame, "biomedical", factuality="negated")
+    assert negated.schema["arguments"] == found.schema["arguments"]
+    assert negated.collect() == []
+
+
 def test_the_docs_example(spark, root):
     # It is not a `python` block, since it needs the `spark` fixture.
     (block,) = re.findall(r"```py\n(.*?)```", (root / "docs/scale.md").read_text("utf-8"), re.S)

@@ -5,7 +5,7 @@ events that it is shown, since the table is printed as they are found.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import zip_longest
 
 from typer import style
@@ -51,24 +51,29 @@ class DetailsLayout:
     def __init__(self) -> None:
         self.roles: list[str] = []
         self.widths: dict[str, int] = {}
-        self._whole: Counter[str] = Counter()  # each column's longest cell
-        self._word: Counter[str] = Counter()  # and its longest word
+        # For each column, the harm that is done once it is narrower than each width.
+        self._harm: dict[str, Counter[int]] = defaultdict(Counter)
 
     def fit(self, events: list[Record], room: int) -> None:
         self.roles = _choose_roles(events, self.roles, room)
         for event in events:
             for name, cell in self._cells(event).items():
-                self._whole[name] = max(self._whole[name], width(cell))
-                self._word[name] = max([self._word[name], *map(_indented_width, cell.split())])
-        roles = list(map(_role_key, self.roles))
+                self._count_harm(name, cell)
         last = [_WHETHER, *["Score", "Model"] * (room >= _ROOM_FOR_SCORES)]
-        names = [_WHAT, *roles, *(name for name in last if self._whole[name])]
-        headings = {name: width(_heading(name)) for name in names}
-        self.widths = {name: max(self._whole[name], headings[name]) for name in names}
-        # Wrap between words first. Then break the participants' words, and only then a type.
-        self._shrink({name: max(self._word[name], headings[name]) for name in names}, room)
-        self._shrink(dict.fromkeys(roles, _ROOM_FOR_A_ROLE - len(GAP)), room)
-        self._shrink(dict.fromkeys(names, 1), room)
+        names = [_WHAT, *map(_role_key, self.roles), *(name for name in last if self._harm[name])]
+        widths = {name: max([width(_heading(name)), *self._harm[name]]) for name in names}
+        widths = {name: max(min(own, room), 1) for name, own in widths.items()}
+
+        def harm_of_narrowing(name: str) -> tuple[bool, float]:
+            # A text takes about needed / own lines, which changes by needed / own² a column.
+            own, counted = widths[name], self._harm[name].items()
+            harm = sum(weight * needed for needed, weight in counted if needed >= own) / own**2
+            return own <= width(_heading(name)), harm
+
+        for _ in range(sum(widths.values()) + len(GAP) * (len(widths) - 1) - room):
+            name = min(names, key=harm_of_narrowing)
+            widths[name] = max(widths[name] - 1, 1)
+        self.widths = widths
 
     def header(self) -> str:
         return "".join(fill(_heading(name), room) for name, room in self.widths.items()).rstrip()
@@ -83,7 +88,7 @@ class DetailsLayout:
         indent = self.widths[_WHAT] + len(GAP) if self.roles else len(GAP)
         others = (f"{role}: {words}" for role, words in event["roles"] if role not in self.roles)
         if rest := " · ".join(others):
-            lines += [" " * indent + line for line in wrap(rest, room - indent)]
+            lines += [" " * indent + line for line in wrap(f"+ {rest}", room - indent)]
         return [cut(line.rstrip(), room) for line in lines]
 
     def _cells(self, event: Record) -> dict[str, str]:
@@ -92,15 +97,13 @@ class DetailsLayout:
         what = f"{cells['Type']}: {cells['Trigger']}"
         return {**cells, **roles, _WHAT: what, _WHETHER: cells.get("Factuality", "")}
 
-    def _shrink(self, least: dict[str, int], room: int) -> None:
-        """Take from the widest of these columns until the table fits, or each has its least."""
-        widths = self.widths
-        for name in least:
-            widths[name] = max(min(widths[name], room), 1)
-        for _ in range(sum(widths.values()) + len(GAP) * (len(widths) - 1) - room):
-            if not (spare := [name for name in least if widths[name] > least[name]]):
-                return
-            widths[max(spare, key=widths.__getitem__)] -= 1
+    def _count_harm(self, name: str, cell: str) -> None:
+        """Wrapping a cell does some, breaking a word far more, and breaking one of ours most."""
+        is_role = name.startswith(" ")
+        for place, word in enumerate(cell.split()):
+            self._harm[name][width(word) + bool(place)] += 10 if is_role else 1000
+        if cell:
+            self._harm[name][width(cell)] += 1 if is_role else 2
 
 
 def _choose_roles(events: list[Record], chosen: list[str], room: int) -> list[str]:
@@ -120,10 +123,6 @@ def _role_key(role: str) -> str:
 
 def _heading(name: str) -> str:
     return _QUESTIONS.get(name[1:], name[1:]) if name.startswith(" ") else name
-
-
-def _indented_width(word: str) -> int:
-    return width(word) + 1
 
 
 def _around(before: str, trigger: str, after: str, *, room: int) -> str:

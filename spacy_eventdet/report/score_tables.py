@@ -51,9 +51,11 @@ def details_tables(scores: dict[str, Any]) -> list[DetailsTable]:
             rows.append([*overlap, _percent(rules["overlap_f"])])
         if own := scores[setting]["factuality"]:
             rules = own["rules"]
-            means = ["" if f is None else _percent(f) for f in (own["f"], rules["f"])]
-            rows.append(["Factuality", f"{own['gold']:,}", "", "", *means])
+            rows.append(["Factuality", f"{own['gold']:,}", "", "", "", ""])
             rows += _part_rows(own["per_value"], rules["per_value"])
+            if own["f"] is not None:
+                means = _percent(own["f"]), _percent(rules["f"])
+                rows.append(["  mean without actual", "", "", "", *means])
             note = (
                 f"Factuality is right for {_percent(own['accuracy'])}% of the events"
                 f"{' that were found' * (setting == 'end_to_end')} (rules: "

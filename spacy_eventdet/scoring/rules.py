@@ -24,7 +24,7 @@ _CUE_WINDOW, _PHRASE_WINDOW = 4, 10
 
 @dataclass(frozen=True)
 class DetailRules:
-    """The nearest phrase on each side of a trigger has the role that is commonest on that side.
+    """The nearest phrase on each side of a trigger has the role that is commonest there.
 
     An event is actual unless one of the four words before it is a cue, such as "not" or "may".
     """
@@ -37,8 +37,9 @@ class DetailRules:
         before: Counter[str] = Counter()
         after: Counter[str] = Counter()
         for event in events:
-            for argument in event.arguments or ():
-                (before if argument.start < event.start else after)[argument.role] += 1
+            arguments = sorted(event.arguments or (), key=lambda a: a[:3])
+            before.update([a.role for a in arguments if a.start < event.start][-1:])
+            after.update([a.role for a in arguments if a.start >= event.start][:1])
         return cls(*(max(side, key=side.__getitem__, default=None) for side in (before, after)))
 
     def describe(self, doc: Doc, events: Iterable[EventRecord]) -> list[EventRecord]:

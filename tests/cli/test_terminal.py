@@ -96,7 +96,13 @@ def details_table(roles, columns, label="Natural_disaster"):
 def test_cells_wrap_and_further_roles_go_below():
     roles = {"agent": "heavy monsoon rains", "patient": "two hundred homes", "amount": "$4 billion"}
     roles |= {"place": "the port district", "time": "Monday night", "reason": "a burst dam"}
-    assert details_table(roles, 80) == []
+    assert details_table(roles, 80) == [
+        "What happened        Who          To whom      Where        When       Whether",
+        "Natural_disaster:    heavy        two hundred  the port     Monday     possible",
+        " floods               monsoon      homes        district     night",
+        "                      rains",
+        "                     + amount: $4 billion · reason: a burst dam",
+    ]
 
 
 @pytest.mark.parametrize("columns", [2, 10, 30, 45, 60, 80, 120])
