@@ -118,9 +118,9 @@ def _mark(
     classes = [f"e{numbers[at]}" for at in dict.fromkeys(map(_offsets, events)) if at in numbers]
     if classes:
         attributes += ' tabindex="0"'
-    factualities = {event.get("factuality") for event in events}
-    if len(factualities) == 1:
-        classes += factualities & {*FACTUALITIES} - {"actual"}
+    # Where a trigger's events differ in factuality, only their labels tell.
+    values = {event.get("factuality") for event in events}
+    classes += [value for value in FACTUALITIES if values == {value} != {"actual"}]
     if classes:
         attributes += f' class="{" ".join(classes)}"'
     labels = "".join(_label(event, events) for event in events if event["end"] == end)
