@@ -9,8 +9,10 @@ import numpy
 import typer
 from thinc.api import Adam, Linear, Model, fix_random_seed, set_dropout_rate, zero_init
 
+from spacy_eventdet.encoders.fast.embed import FormEmbed
 from spacy_eventdet.encoders.fast.encoder import build_fast_encoder
-from spacy_eventdet.encoders.layers import use_numpy_blas
+from spacy_eventdet.encoders.fast.pieces import PieceTable
+from spacy_eventdet.encoders.layers import find_layers, use_numpy_blas
 from spacy_eventdet.encoders.types import Array
 from spacy_eventdet.encoders.words import MASK, Words, ranges
 from spacy_eventdet.heads.losses import kl_divergence
@@ -123,11 +125,13 @@ class Pretraining:
         return numpy.split(sentences, numpy.flatnonzero(numpy.diff(numbers)) + 1)
 
 
-def main(folder: Path, semcor: Path, steps: int = 20_000) -> None:
+def main(folder: Path, semcor: Path, output: Path, steps: int = 20_000) -> None:
     fix_random_seed(0)
     encoder = build_fast_encoder().initialize()
     Pretraining(read_tasks(folder, semcor), encoder).run(steps)
-    encoder.to_disk(folder / "weights")
+    for layer in find_layers(encoder, FormEmbed):
+        layer.attrs["table"] = PieceTable()  # shipped models share one copy
+    encoder.to_disk(output)
 
 
 if __name__ == "__main__":

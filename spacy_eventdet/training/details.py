@@ -15,15 +15,13 @@ from spacy.util import load_config, resolve_dot_names
 from ..data.codec import EVENTS_KEY, get_records
 from ..data.document import Record
 from ..formats import docbin
-from ..loading import get_detector
+from ..loading import DETAILS_FACTORY, get_detector
 from ..pipeline.event_details import EventDetails
 from ..scoring.details import annotated_layers
 from . import loop
 from .config import find_config
 from .corpus import create_details_corpus
 from .splits import plan_validation
-
-FACTORY = "event_details"
 
 # The config's `max_steps` suits this many events. The best number grows with its square root.
 _TUNED_FOR_EVENTS = 2000
@@ -49,7 +47,7 @@ def add_trained_details(
     nlp: Language, docs: list[Doc], dev: list[Doc] | None, *, base: str, seed: int, gpu_id: int = -1
 ) -> DetailsResult | None:
     """Train the component on the Docs' gold triggers, and add it to `nlp`."""
-    if FACTORY in nlp.pipe_factories.values() or not count_described(docs):
+    if DETAILS_FACTORY in nlp.pipe_factories.values() or not count_described(docs):
         return None
     print("Training event_details", file=sys.stderr)
     plan = plan_validation(docs, dev, seed)
@@ -69,11 +67,12 @@ def add_trained_details(
     return DetailsResult(scores, method)
 
 
-def copy_details(source: Language, nlp: Language, name: str = FACTORY) -> None:
+def copy_details(source: Language, nlp: Language, name: str = DETAILS_FACTORY) -> None:
     """Add a copy of the component to the end of `nlp`."""
     config = source.config.interpolate()["components"][name]
     settings = {key: value for key, value in config.items() if key != "factory"}
-    copy = cast(EventDetails, nlp.add_pipe(FACTORY, name, config=settings))
+    settings["spans_key"] = get_detector(nlp).spans_key
+    copy = cast(EventDetails, nlp.add_pipe(DETAILS_FACTORY, name, config=settings))
     copy.from_bytes(_details(source, name).to_bytes())
 
 
@@ -83,10 +82,12 @@ def create_adding_callback(pretrained: str = "general") -> Callable[[Language], 
     def add_details(nlp: Language) -> Language:
         config, key = nlp.config.interpolate(), get_detector(nlp).spans_key
         (corpus,) = resolve_dot_names(config, [config["training"]["train_corpus"]])
-        if FACTORY not in nlp.pipe_factories.values():
+        if DETAILS_FACTORY not in nlp.pipe_factories.values():
             examples = list(corpus(nlp))
             if count_described((eg.y for eg in examples), key):
-                details = nlp.add_pipe(FACTORY, config={"pretrained": pretrained, "spans_key": key})
+                details = nlp.add_pipe(
+                    DETAILS_FACTORY, config={"pretrained": pretrained, "spans_key": key}
+                )
                 cast(EventDetails, details).initialize(lambda: examples, nlp=nlp)
         return nlp
 
@@ -120,5 +121,5 @@ def _fit(
     return nlp, {k: v for k, v in scores.items() if k.startswith(("arguments", "factuality"))}
 
 
-def _details(nlp: Language, name: str = FACTORY) -> EventDetails:
+def _details(nlp: Language, name: str = DETAILS_FACTORY) -> EventDetails:
     return cast(EventDetails, nlp.get_pipe(name))

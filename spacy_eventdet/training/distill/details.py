@@ -24,6 +24,7 @@ from ...heads.details.network import Logits, learn_types
 from ...heads.details.targets import probabilities, taught_example
 from ...pipeline.event_details import ROWS_PER_PASS, EventDetails
 from ...pipeline.notices import join_sources
+from ...pipeline.saving import SETTINGS
 from .. import loop
 from ..config import find_config
 from ..corpus import Corpus
@@ -37,10 +38,13 @@ def distill_details(
     sentences: Iterable[Doc],
     *,
     epochs: int,
-    overrides: dict[str, Any] | None = None,
+    base: EventDetails | None = None,
     gpu_id: int = -1,
 ) -> Language:
-    """A pipeline of one student. The teachers have the same roles, and the sentences have triggers."""
+    """A pipeline of one student, which starts as `base` or else as the shipped details.
+
+    The teachers have the same roles, and the sentences have triggers.
+    """
     first, n_tokens = teachers[0], 0
     with TemporaryDirectory() as name:
         (folder := Path(name, "votes")).mkdir()
@@ -64,11 +68,13 @@ def distill_details(
                 "initialize.components": {
                     "event_details": {"labels": first.labels, "factualities": first.factualities}
                 },
-                **(overrides or {}),
+                "components.event_details.pretrained": None if base else "general",
             },
         )
         nlp = loop.start(config, gpu_id, scores=False)
         student = cast(EventDetails, nlp.get_pipe("event_details"))
+        if base:
+            student.from_bytes(base.to_bytes(), exclude=[SETTINGS])
         learn_types(student.model, list(first.model.get_ref("marks").attrs["type_rows"]))
         loop.run(nlp, gpu_id)
     student.tuning = first.tuning

@@ -23,23 +23,27 @@ from tqdm import tqdm
 from ...data.codec import EVENTS_KEY
 from ...data.document import Document
 from ...encoders.fast.prefixes import learn_prefixes
+from ...encoders.layers import find_layers
 from ...encoders.reading import read_words
+from ...encoders.transformer.encoder import TransformerNetwork
 from ...encoders.types import Array
 from ...errors import EventDetError
 from ...formats import ReadOptions, docbin, read_labelled
 from ...formats.files import replacing, walk
 from ...heads.triggers.tags import count_tags, translate_tags
 from ...heads.triggers.targets import gold_tags
-from ...loading import get_detector, load_pipeline, resolve_optimizer_variables
+from ...loading import find_details, get_detector, load_pipeline, resolve_optimizer_variables
 from ...scoring.calibration import Tuning
 from ...scoring.comparison import compare_all
 from ...shipped import ENCODER
 from .. import loop
 from ..annotation import make_example
+from ..details import copy_details
 from ..sentences import split_sentences
 from ..tuning import tune
 from ..unlabelled import DEFAULT_MAX_WORDS, to_sentences
 from .corpus import Votes
+from .details import distill_details
 from .selection import select_sentences
 from .teacher_cache import CachedTeacher, digest
 
@@ -113,7 +117,20 @@ class Distillation:
             nlp.meta["performance"] = nlp.evaluate(examples)
         else:
             self._tune_on_teachers(nlp, held_out)
+        self._carry_details(nlp, parts)
         return nlp
+
+    def _carry_details(self, nlp: Language, parts: list[_Part]) -> None:
+        """The first teacher's `event_details` is copied if it is fast, and distilled if not."""
+        teacher = self.teachers[0]
+        if (details := find_details(teacher)) is None:
+            return
+        if any(find_layers(details.model, TransformerNetwork)):
+            docs = nlp.pipe(text for part in parts for text in part.texts)
+            student = distill_details([details], docs, epochs=self.epochs, gpu_id=self.gpu_id)
+            copy_details(student, nlp)
+        else:
+            copy_details(teacher, nlp, details.name)
 
     def _check_labels(self, teachers: list[CachedTeacher]) -> list[str]:
         labels = set(teachers[0].detector.labels)
