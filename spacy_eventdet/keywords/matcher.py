@@ -109,7 +109,8 @@ def _rank(pattern: _Pattern, words: list[str], i: int) -> tuple[int, bool, bool]
     if not all(lemmas & _possible_lemmas(w) for lemmas, w in zip(pattern.lemmas, own, strict=True)):
         return None
     is_exact = list(map(normalize, own)) == pattern.words
-    return len(own), is_exact, pattern.keyword.startswith(STRUCK_OUT)
+    # "-bombing" beats the keyword "bomb" on that very word, and not on "bombed".
+    return len(own), is_exact, is_exact == pattern.keyword.startswith(STRUCK_OUT)
 
 
 @lru_cache(CACHE_SIZE)

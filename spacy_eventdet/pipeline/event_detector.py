@@ -19,8 +19,9 @@ from ..batching import TOKENS_PER_BATCH, batch_by_length
 from ..data.codec import EVENTS_KEY, get_complete_for, get_records, get_triggers, set_triggers
 from ..data.document import Extent, Record
 from ..data.spans import SCORE_DIGITS
+from ..encoders.fast.embed import WordEmbed
 from ..encoders.fast.prefixes import forget_resized_prefixes, learn_prefixes
-from ..encoders.layers import has_listener
+from ..encoders.layers import find_layers, has_listener
 from ..encoders.reading import Reading, read_words
 from ..encoders.rewriting import marked_view
 from ..encoders.types import Array
@@ -66,6 +67,8 @@ class Step(NamedTuple):
     ceiling: float = 1.0
     # Gives examples with a teacher's targets, to go with this many labelled tokens.
     teach: Callable[[int], list[Example]] | None = None
+    # The weights stay as they are.
+    is_idle: bool = False
 
 
 class EventDetector(SavedPipe):
@@ -290,7 +293,7 @@ class EventDetector(SavedPipe):
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
         docs, step = [eg.x for eg in examples], self.next_step
-        if not any(map(len, docs)):
+        if step.is_idle or not any(map(len, docs)):
             return losses
         if self.kept_labels:
             losses[self.name] += self._rehearse_kept_types(examples)
@@ -300,6 +303,9 @@ class EventDetector(SavedPipe):
             examples = examples + [Example(v, eg.y) for v, eg in zip(views, examples, strict=True)]
         losses[self.name] += self._learn(examples, ceiling=step.ceiling)
         if step.teach:
+            # S- hides words already. With noise on those that are left, EKD ends up worse.
+            for layer in find_layers(self.model, WordEmbed):
+                layer.attrs["dropout_rate"] = 0.0
             loss = self._learn(step.teach(sum(map(len, docs))))
             losses[self.name + KL_LOSS] = losses.get(self.name + KL_LOSS, 0.0) + loss
         if sgd:
@@ -346,13 +352,15 @@ class EventDetector(SavedPipe):
 
     def finish_update(self, sgd: Optimizer) -> None:
         """A trained encoder can take smaller steps than the rest, and so forget less."""
+        step, self.next_step = self.next_step, Step(mark=self._markers)
+        if step.is_idle:
+            return
         if isinstance(sgd, Optimizer):  # `nlp.rehearse` gives a function
             forget_resized_prefixes(self.model, sgd)
         if self.cfg["is_frozen"]:
             step_new_types(self.model, sgd, self.kept_labels, self.labels)
         else:
             step_model(self.model, sgd, self._encoder_rate)
-        self.next_step = Step(mark=self._markers)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         settings = {"trigger_counts": self.trigger_counts, "kept_labels": self.kept_labels}

@@ -51,7 +51,7 @@ def make_config(
     own: dict[str, Any] = {}
     if name in _SCALED_CONFIGS:
         scale = max((n_words / _TUNED_FOR_WORDS) ** 0.5, _MIN_SCALE)
-        for setting in "max_steps", "eval_frequency", "patience":
+        for setting in "max_steps", "eval_frequency":
             own[f"training.{setting}"] = round(scale * config["training"][setting])
     if unlabelled:
         callback = config["training"].get("before_update") or {}

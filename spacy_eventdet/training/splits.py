@@ -3,7 +3,7 @@
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from spacy.tokens import Doc
@@ -29,8 +29,11 @@ class Plan:
     method: str
 
 
-def plan_validation(docs: list[Doc], dev: list[Doc] | None, seed: int) -> Plan:
-    warning = ""
+def plan_validation(
+    docs: list[Doc], dev: list[Doc] | None, seed: int, negatives: Sequence[Doc] = ()
+) -> Plan:
+    """`negatives` are shared out as `docs` are. The user's `dev` gets none."""
+    warning, n_negatives_in_dev = "", 0
     n_triggers = sum(len(doc.spans[EVENTS_KEY]) for doc in docs)
     if not n_triggers:
         raise EventDetError("The data has no triggers to learn from: check its labels and --types.")
@@ -42,13 +45,16 @@ def plan_validation(docs: list[Doc], dev: list[Doc] | None, seed: int) -> Plan:
     random.Random(seed).shuffle(groups)
     if dev is None and _DEV_SHARE * n_triggers >= _MIN_DEV_TRIGGERS:
         docs, dev = _split_off_dev(groups)
+        n_negatives_in_dev = round(_DEV_SHARE * len(negatives))
     if dev:
         method = f"on {len(dev):,} dev documents, which also chose the checkpoint and threshold"
-        return Plan([(docs, dev)], False, method + warning)
+        split = [*docs, *negatives[n_negatives_in_dev:]], [*dev, *negatives[:n_negatives_in_dev]]
+        return Plan([split], False, method + warning)
 
     if len(groups) < _FOLDS:
         raise EventDetError(f"The data has under {_FOLDS} sentences: label more, or give --dev.")
     n_folds = min(max(_WORDS_IN_ALL_FOLDS // sum(map(len, docs)), 1), _FOLDS)
+    groups += [[doc] for doc in negatives]
     splits = [
         (
             _flatten(group for i, group in enumerate(groups) if i % _FOLDS != fold),
@@ -64,9 +70,21 @@ def plan_validation(docs: list[Doc], dev: list[Doc] | None, seed: int) -> Plan:
     return Plan(splits, True, f"{how}; the saved model has learnt from all folds")
 
 
-def _split_off_dev(groups: list[list[Doc]]) -> tuple[list[Doc], list[Doc]]:
+def split_once(docs: list[Doc], share: float, seed: int) -> tuple[list[Doc], list[Doc]]:
+    """Training and dev documents, for a model that is too slow to cross-validate."""
+    groups = _group_by_document(docs)
+    random.Random(seed).shuffle(groups)
+    docs, dev = _split_off_dev(groups, share)
+    if not _types(dev):
+        raise EventDetError("The data is too small to hold some out: label more, or give --dev.")
+    return docs, dev
+
+
+def _split_off_dev(
+    groups: list[list[Doc]], share: float = _DEV_SHARE
+) -> tuple[list[Doc], list[Doc]]:
     """No document is held out if the model would lose a type by it."""
-    n_dev = max(round(_DEV_SHARE * len(groups)), 1)
+    n_dev = max(round(share * len(groups)), 1)
     docs = _flatten(groups[n_dev:])
     dev: list[Doc] = []
     known = _types(docs)

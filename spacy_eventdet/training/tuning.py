@@ -43,10 +43,10 @@ def tune(nlp: Language, detector: EventDetector, examples: Iterable[Example]) ->
 
 def create_tuning_callback() -> Callable[[Language], Language]:
     """For `[training.before_to_disk]`: tune on the dev corpus whenever the pipeline is saved."""
-    return _tune_on_dev
+    return tune_on_dev
 
 
-def _tune_on_dev(nlp: Language) -> Language:
+def tune_on_dev(nlp: Language) -> Language:
     config = nlp.config.interpolate()
     (corpus,) = resolve_dot_names(config, [config["training"]["dev_corpus"]])
     for name, component in nlp.pipeline:

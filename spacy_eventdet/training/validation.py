@@ -1,10 +1,12 @@
 """Train with spaCy's loop, and find out how good the result is on documents that it never saw."""
 
 import sys
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy
 import spacy
@@ -30,14 +32,26 @@ _RESAMPLES = 1000
 
 
 @dataclass
-class Result:
-    nlp: Language
+class Report:
+    """A model's scores on documents that it did not train on."""
+
     method: str
     scores: Record
     lookup_scores: Record
     # F1's 95% interval, from resampling the documents.
     interval: tuple[float, float]
-    note: str = ""
+
+
+@dataclass
+class Result:
+    nlp: Language
+    # None if there are no labels to score on.
+    report: Report | None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def f_score(self) -> float:
+        return self.report.scores["f"] if self.report else 0.0
 
 
 @dataclass
@@ -56,48 +70,82 @@ class _Trial:
 
 
 def train_best(
-    config: Config, docs: list[Doc], dev: list[Doc] | None = None, *, gpu_id: int = -1
+    config: Config,
+    docs: list[Doc],
+    dev: list[Doc] | None = None,
+    *,
+    negatives: Sequence[Doc] = (),
+    matched: Sequence[Doc] = (),
+    gpu_id: int = -1,
 ) -> Result:
     """Tune and score on `dev`, or else on a held-out part, or by cross-validation.
 
-    With unlabelled text, it trains without it too and keeps the better model.
+    With unlabelled text, the model from the labels alone is scored too, and the better is kept.
+    `matched` are labelled by keywords, so they are trained on and never scored on.
     """
-    plan = plan_validation(docs, dev, config.interpolate()["training"]["seed"])
-    best, note = _try(config, plan, gpu_id), ""
-    if config["paths"].get("unlabelled"):
-        print("Training on the labels alone, to compare", file=sys.stderr)
-        config = config.copy()
-        config["paths"]["unlabelled"] = None
-        ekd, supervised = best, _try(config, plan, gpu_id)
-        best = max(ekd, supervised, key=lambda trial: trial.f_score)
-        note = (
-            f"F1 is {100 * ekd.f_score:.1f} with the unlabelled text and "
-            f"{100 * supervised.f_score:.1f} without, so the model trained "
-            f"{'with' if best is ekd else 'without'} it is kept."
-        )
+    plan = plan_validation(docs, dev, config.interpolate()["training"]["seed"], negatives)
+    trials = _try(config, plan, matched, gpu_id)
+    best, notes = max(reversed(trials), key=lambda trial: trial.f_score), []
+    if len(trials) > 1:
+        notes.append(describe_choice("the unlabelled text", trials[1].f_score, trials[0].f_score))
     if (nlp := best.nlp) is None:
         print("Training on all folds", file=sys.stderr)
-        nlp = _fit(best.config, docs, None, gpu_id)
-
-    # The saved config is the user's, without what `_fit` changed.
-    nlp.config = spacy.util.load_model_from_config(best.config, auto_fill=True).config
-    resolve_optimizer_variables(nlp)
+        nlp = fit(best.config, [*docs, *negatives, *matched], None, gpu_id)
+    restore_config(nlp, best.config)
     get_detector(nlp).tuning = best.tuning
-    scores = score_triggers(best.reported)
+    return Result(nlp, make_report(nlp, best.reported, plan.method), notes)
+
+
+def describe_choice(what: str, f_with: float, f_without: float) -> str:
+    return (
+        f"F1 is {100 * f_with:.1f} with {what} and {100 * f_without:.1f} without, so the model "
+        f"trained {'with' if f_with >= f_without else 'without'} it is kept."
+    )
+
+
+def restore_config(nlp: Language, config: Config) -> None:
+    """The saved config is the user's, without what `fit` changed."""
+    nlp.config = spacy.util.load_model_from_config(config, auto_fill=True).config
+    resolve_optimizer_variables(nlp)
+    nlp.meta["performance"] = {}
+
+
+def make_report(nlp: Language, reported: list[Comparison], method: str) -> Report:
+    """The scores also go into the pipeline's meta."""
+    scores = score_triggers(reported)
     nlp.meta["performance"] = {f"{EVENTS_KEY}_{k}": v for k, v in without_counts(scores).items()}
-    lookup_scores = score_triggers(own.baseline() for own in best.reported)
-    return Result(nlp, plan.method, scores, lookup_scores, _interval(best.reported), note)
+    lookup_scores = score_triggers(own.baseline() for own in reported)
+    return Report(method, scores, lookup_scores, _interval(reported))
 
 
-def _try(config: Config, plan: Plan, gpu_id: int) -> _Trial:
-    folds = []
+def predict_held_out(nlp: Language, dev: list[Doc]) -> list[Comparison]:
+    return hold_out(nlp, get_detector(nlp), (make_example(nlp, doc) for doc in dev))
+
+
+def without_ekd(config: Config) -> Config:
+    config = config.copy()
+    if "unlabelled" in config["paths"]:
+        config["paths"]["unlabelled"] = None
+    return config
+
+
+def _try(config: Config, plan: Plan, matched: Sequence[Doc], gpu_id: int) -> list[_Trial]:
+    """A trial of the labels alone and then, with unlabelled text, one of EKD."""
+    configs = [without_ekd(config), config] if config["paths"].get("unlabelled") else [config]
+    folds: list[list[list[Comparison]]] = [[] for _ in configs]
     for number, (docs, dev) in enumerate(plan.splits, 1):
         if plan.is_cross_validation:
             print(f"Fold {number} of {len(plan.splits)}", file=sys.stderr)
-        nlp = _fit(config, docs, None if plan.is_cross_validation else dev, gpu_id)
-        detector = get_detector(nlp)
-        folds.append(hold_out(nlp, detector, (make_example(nlp, doc) for doc in dev)))
-    held_out = [own for fold in folds for own in fold]
+        models: list[Language] = []
+        for own_config, own_folds in zip(configs, folds, strict=True):
+            choosing = None if plan.is_cross_validation else dev
+            models.append(fit(own_config, [*docs, *matched], choosing, gpu_id, *models))
+            own_folds.append(predict_held_out(models[-1], dev))
+    return [_make_trial(*own, plan) for own in zip(configs, models, folds, strict=True)]
+
+
+def _make_trial(config: Config, nlp: Language, folds: list[list[Comparison]], plan: Plan) -> _Trial:
+    detector, held_out = get_detector(nlp), [own for fold in folds for own in fold]
     tuning = fit_tuning(detector, held_out)
     if plan.is_cross_validation:
         return _Trial(config, _tuned_on_the_rest(detector, folds), tuning, None)
@@ -117,8 +165,17 @@ def _tuned_on_the_rest(detector: EventDetector, folds: list[list[Comparison]]) -
     return reported
 
 
-def _fit(config: Config, docs: list[Doc], dev: list[Doc] | None, gpu_id: int) -> Language:
-    """With `dev`, the best checkpoint. Without, the last, as nothing honest could choose one."""
+def fit(
+    config: Config,
+    docs: list[Doc],
+    dev: list[Doc] | None,
+    gpu_id: int,
+    supervised: Language | None = None,
+) -> Language:
+    """With `dev`, the best checkpoint. Without, the last, as nothing honest could choose one.
+
+    `supervised` is what the labels alone gave, which EKD then need not train again.
+    """
     with TemporaryDirectory() as name:
         folder = Path(name)
         config = config.copy()
@@ -133,7 +190,15 @@ def _fit(config: Config, docs: list[Doc], dev: list[Doc] | None, gpu_id: int) ->
             n_evaluations = ceil(n_steps / training.get("eval_frequency", n_steps))
             every = ceil(n_steps / n_evaluations)
             config["training"].update(eval_frequency=every, max_steps=every * n_evaluations)
+        goes_on = supervised is not None and training["before_update"].get("labels_first", True)
+        if goes_on:
+            print("Going on with EKD", file=sys.stderr)
+            config["training"]["before_update"]["labels_first"] = False
         nlp = loop.start(config, gpu_id, scores=bool(dev))
+        if supervised and goes_on:
+            for own, component in loop.trained_components(nlp):
+                learnt: Any = supervised.get_pipe(own)
+                component.from_bytes(learnt.to_bytes(exclude=["vocab"]), exclude=["vocab"])
         loop.run(nlp, gpu_id, folder if dev else None)
         return spacy.load(folder / DIR_MODEL_BEST) if dev else nlp
 

@@ -47,8 +47,8 @@ def test_a_keyword_of_two_types_matches_for_both():
 
 def test_a_struck_out_phrase_hides_its_own_type_alone():
     schema = {"Fire": ["fire", "-fire brigade", "-open fire", "-fired"], "Help": ["brigade"]}
-    text = "Fire brigades opened fire at the fire, and fired"
-    assert found(schema, text) == [("brigades", "Help"), ("fire", "Fire")]
+    text = "Fire brigades opened fire at the fire, and fired at fires"
+    assert found(schema, text) == [("brigades", "Help"), ("fire", "Fire"), ("fires", "Fire")]
 
 
 def test_a_doc_gives_spans():

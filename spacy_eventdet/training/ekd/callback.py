@@ -5,7 +5,7 @@ spaCy's loop knows nothing of unlabelled text, and runs no annotating component 
 
 import random
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,11 +19,14 @@ from ...encoders.layers import has_listener
 from ...errors import EventDetError
 from ...formats import ReadOptions
 from ...heads.triggers.targets import gold_tags
-from ...pipeline.event_detector import EventDetector
+from ...pipeline.event_detector import EventDetector, Step
 from ...pipeline.marks import find_knowledge
 from ...pipeline.trigger_knowledge import TriggerKnowledge
 from ..annotation import annotate, finished_components
+from ..loop import trained_components
+from ..tuning import tune_on_dev
 from ..unlabelled import DEFAULT_MAX_WORDS, sample_passages, to_sentences
+from .labels_first import train_on_labels
 from .marker_warmup import warm_up_markers
 from .relatives import RelatedWords
 from .steps import EKD, EKDSettings
@@ -31,6 +34,7 @@ from .steps import EKD, EKDSettings
 # Sentences are sorted by length within this many, so that a transformer's batch needs no padding.
 _SORTED_SENTENCES = 512
 _WARMUP_BATCH_TOKENS = 512
+_TUNING = "spacy_eventdet.tune_threshold.v1"
 
 
 def create_ekd_callback(
@@ -49,6 +53,8 @@ def create_ekd_callback(
     temperature: float = 0.7,
     relatives: bool = True,
     teacher_decay: float = 0.0,
+    confidence_floor: float = 0.0,
+    labels_first: bool = True,
 ) -> "EKDCallback | None":
     """With no unlabelled text, training is supervised. `EKDSettings` explains the rest."""
     if unlabelled is None:
@@ -64,6 +70,8 @@ def create_ekd_callback(
         temperature=temperature,
         relatives=relatives,
         teacher_decay=teacher_decay,
+        confidence_floor=confidence_floor,
+        labels_first=labels_first,
     )
     paths = unlabelled if isinstance(unlabelled, list) else [unlabelled]
     options = ReadOptions(text_field=text_field, encoding=encoding)
@@ -77,17 +85,29 @@ class EKDCallback:
     max_words: int
     settings: EKDSettings
     _plans: dict[EventDetector, EKD] | None = None
+    _training: dict[str, Any] = field(default_factory=dict)
 
     def __call__(self, nlp: Language, info: dict[str, Any]) -> None:
         if self._plans is None:
-            frozen = nlp.config["training"]["frozen_components"]
             self._plans = {
                 component: self.prepare(nlp, component)
-                for name, component in nlp.pipeline
-                if isinstance(component, EventDetector) and name not in frozen
+                for _, component in trained_components(nlp)
+                if isinstance(component, EventDetector)
             }
+            self._training = nlp.config.interpolate()["training"]
+            if self.settings.labels_first:
+                train_on_labels(nlp)
+        is_idle = self.settings.labels_first and self._is_evaluated(info["step"])
+        if is_idle and (self._training["before_to_disk"] or {}).get("@callbacks") == _TUNING:
+            # spaCy evaluates after a step, and tunes after that. With a step that changes nothing,
+            # the score that chooses model-best is that of the model as it is saved.
+            tune_on_dev(nlp)
         for detector, ekd in self._plans.items():
-            detector.next_step = ekd.plan(info["step"])
+            detector.next_step = Step(is_idle=True) if is_idle else ekd.plan(info["step"])
+
+    def _is_evaluated(self, step: int) -> bool:
+        # If every step is, every other one must still learn.
+        return step % max(self._training["eval_frequency"], 2) == 0
 
     def prepare(self, nlp: Language, detector: EventDetector) -> EKD:
         config = nlp.config.interpolate()

@@ -41,9 +41,13 @@ class EKDSettings:
     relatives: bool
     # Above 0, the teacher's weights are a moving average that keeps this share at each step.
     teacher_decay: float = 0.0
+    # The student learns nothing of a word whose likeliest tag the teacher gives less than this.
+    confidence_floor: float = 0.0
+    # Whether EKD starts from the best model of a whole run on the labels alone.
+    labels_first: bool = True
 
     def __post_init__(self) -> None:
-        for name in "supervised_share", "mask_rate", "teacher_decay":
+        for name in "supervised_share", "mask_rate", "teacher_decay", "confidence_floor":
             if not 0 <= getattr(self, name) <= 1:
                 raise EventDetError(f"EKD's {name} is {getattr(self, name)}: give 0 to 1.")
         for name in "kl_weight", "unlabelled_ratio", "temperature":
@@ -84,9 +88,10 @@ class EKD:
         with tagger.use_params(self._average()):
             logits = tagger.predict(list(map(marked_view, docs)) if settings.markers else docs)
         teacher = on_host(tagger, softmax(tagger, logits, settings.temperature))
-        teacher = settings.kl_weight * (
-            self.related.advise(docs, teacher) if self.related else teacher
-        )
+        if self.related:
+            teacher = self.related.advise(docs, teacher)
+        is_sure = teacher.max(axis=1, keepdims=True) >= settings.confidence_floor
+        teacher = settings.kl_weight * teacher * is_sure
         bounds = pairwise(read_words(docs).bounds(len(docs)))
         return [
             taught_example(masked_view(doc, settings.mask_rate), teacher[first:end])
