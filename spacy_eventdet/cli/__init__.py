@@ -12,7 +12,7 @@ from .convert import convert
 from .detect import detect
 from .distill import distill
 from .evaluate import evaluate
-from .train import train
+from .train import TrainCommand, train
 from .types import types
 from .word_tables import topics, vectors
 
@@ -26,7 +26,7 @@ app = typer.Typer(
 app.command()(detect)
 app.command()(types)
 app.command()(convert)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
+app.command(cls=TrainCommand)(train)
 app.command()(distill)
 app.command()(evaluate)
 app.command()(vectors)

@@ -1,5 +1,6 @@
 """`eventdet train`"""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,33 +8,76 @@ from typing import Annotated, Any
 import spacy
 from spacy.cli._util import parse_config_overrides, show_validation_error
 from spacy.tokens import Doc
-from typer import Context, Option
+from typer import Argument, Context, Option
+from typer.core import TyperCommand
 
 from ..data.codec import COMPLETE_FOR, EVENTS_KEY
 from ..data.limits import MAX_LENGTH
 from ..errors import EventDetError
 from ..formats import Account, ReadOptions, check_has_triggers, read_labelled
 from ..formats.files import numbered_lines, walk
-from ..training.config import find_config, make_config
+from ..keywords import read_schema
+from ..training.config import find_config
+from ..training.keywords.labelling import KeywordLabels
 from ..training.output import check_output, save_pipeline
-from ..training.validation import Result, train_best
+from ..training.recipe import Recipe
+from ..training.validation import Report, Result
 from . import options as shared
 from .tables import print_table
+
+_OVERRIDES = "spacy_eventdet.overrides"
+_OVERRIDE = re.compile(r"--\w+\.")
+
+
+class TrainCommand(TyperCommand):
+    """Typer has no option with an optional value, and would take an override for DATA."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        own, overrides, rest = [], ctx.meta.setdefault(_OVERRIDES, []), list(args)
+        while rest:
+            arg = rest.pop(0)
+            has_value = bool(rest) and not re.match(r"--|-o$", rest[0])
+            if _OVERRIDE.match(arg):
+                overrides += [arg, rest.pop(0)] if has_value and "=" not in arg else [arg]
+            else:
+                own += [arg, ""] if arg == "--teacher" and not has_value else [arg]
+        return super().parse_args(ctx, own)
 
 
 def train(
     context: Context,
-    data: shared.Labelled,
     output: shared.ModelOutput,
+    data: Annotated[
+        Path | None,
+        Argument(help="Labelled documents: a file or a folder. Optional with --keywords."),
+    ] = None,
     dev: Annotated[
         Path | None, Option(help="Labelled data to tune on. [default: held out from DATA]")
     ] = None,
     unlabelled: Annotated[
         list[Path] | None, Option(help="Raw text of your domain. Turns on EKD. Repeatable.")
     ] = None,
+    keywords: Annotated[
+        Path | None,
+        Option(
+            metavar="SCHEMA", help="YAML or JSON with each type's keywords, to label raw text by."
+        ),
+    ] = None,
+    teacher: Annotated[
+        str | None,
+        Option(
+            metavar="[NAME]",
+            help="Train a transformer, and a fast model from it. Run it again to resume. "
+            "[default NAME: the config's, all-MiniLM-L6-v2]",
+        ),
+    ] = None,
     config: Annotated[
-        str, Option(help="fast, transformer, paper, wang, wang-transformer, or a file.")
-    ] = "fast",
+        str | None,
+        Option(
+            help="fast, transformer, paper, wang, wang-transformer, or a file. "
+            "[default: fast; with --teacher, transformer]"
+        ),
+    ] = None,
     base: Annotated[
         str | None, Option(help='The model to start from, or "none". [default: the config\'s]')
     ] = None,
@@ -48,6 +92,9 @@ def train(
     trigger_words: Annotated[
         Path | None, Option(help="Words and phrases for EKD to mark besides WordNet's, one a line.")
     ] = None,
+    negatives: Annotated[
+        bool, Option(help="If every labelled sentence has an event, add some that have none.")
+    ] = True,
     seed: Annotated[int | None, Option(help="[default: the config's]")] = None,
     gpu_id: shared.GpuId = -1,
     overwrite: shared.Overwrite = False,
@@ -61,15 +108,14 @@ def train(
     tag_names: shared.TagNames = None,
 ) -> None:
     """Train a model on your own event types. Also takes overrides like --training.dropout 0.2."""
-    overrides = parse_config_overrides(context.args)
-    check_output(output, overwrite=overwrite)
-    find_config(config)
-    for path in unlabelled or ():
-        walk(path)
-    if trigger_words and not unlabelled:
-        raise EventDetError("--trigger-words is for EKD: give --unlabelled too, or leave it out.")
+    overrides = parse_config_overrides(context.meta[_OVERRIDES])
     if seed is not None:
         overrides["system.seed"] = seed
+    check_output(output, overwrite=overwrite)
+    find_config(config := config or ("fast" if teacher is None else "transformer"))
+    for path in unlabelled or ():
+        walk(path)
+    _check_inputs(data, unlabelled, keywords, teacher, trigger_words)
     options = shared.read_options(
         format_,
         types,
@@ -80,33 +126,62 @@ def train(
         offsets=offsets,
         tag_names=tag_names,
     )
-    words = None
-    if trigger_words:
-        lines = numbered_lines(trigger_words, options)
-        words = [line.strip() for _, line in lines if line.strip()]
-    docs, dev_docs = _read(data, options), _read(dev, options) if dev else None
+    schema = read_schema(keywords) if keywords else None
+    docs = _read(data, options) if data else []
     if keep_types is None:
-        keep_types = bool(base) and all(COMPLETE_FOR in d.spans[EVENTS_KEY].attrs for d in docs)
+        is_partial = all(COMPLETE_FOR in doc.spans[EVENTS_KEY].attrs for doc in docs)
+        keep_types = bool(base and docs) and is_partial and teacher is None
     if gpu_id >= 0:
         spacy.require_gpu(gpu_id)  # type: ignore[attr-defined]
+    recipe = Recipe(
+        docs=docs,
+        dev=_read(dev, options) if dev else None,
+        raw=unlabelled or [],
+        options=ReadOptions(text_field=text_field, encoding=encoding),
+        schema=schema,
+        config=config,
+        overrides=overrides,
+        base=base,
+        keep_types=keep_types,
+        trigger_words=_read_words(trigger_words, options) if trigger_words else None,
+        adds_negatives=negatives,
+        teacher=teacher,
+        cache=Path(f"{output.resolve()}-cache"),
+        gpu_id=gpu_id,
+    )
+    if recipe.keyword_labels:
+        _print_keywords(recipe.keyword_labels)
     with show_validation_error(hint_fill=False):
-        n_words = sum(map(len, docs))
-        settings = make_config(
-            config,
-            overrides,
-            n_words=n_words,
-            base=base,
-            keep_types=keep_types,
-            trigger_words=words,
-            unlabelled=unlabelled,
-            text_field=text_field,
-            encoding=encoding,
-        )
-        result = train_best(settings, docs, dev_docs, gpu_id=gpu_id)
-    result.nlp.config["paths"].update(train=str(data), dev=dev and str(dev))
+        result = recipe.run()
+    result.nlp.config["paths"].update(train=data and str(data), dev=dev and str(dev))
     save_pipeline(result.nlp, output)
     _print_result(result)
     print(f"Saved to {output}. To use it: eventdet detect FILE --model {output}")
+
+
+def _check_inputs(
+    data: Path | None,
+    unlabelled: list[Path] | None,
+    keywords: Path | None,
+    teacher: str | None,
+    trigger_words: Path | None,
+) -> None:
+    if not data and teacher is not None:
+        raise EventDetError("--teacher needs labelled data: give DATA, before --teacher.")
+    if not data and not keywords:
+        raise EventDetError("Give labelled DATA, or --keywords SCHEMA and --unlabelled RAW.")
+    given = {"--keywords": keywords, "--teacher": teacher, "--trigger-words": trigger_words}
+    for option, value in given.items():
+        if value is not None and not unlabelled:
+            raise EventDetError(f"{option} needs raw text: give --unlabelled too, or leave it out.")
+    if trigger_words and keywords and teacher is None:
+        raise EventDetError(
+            "--trigger-words is for EKD, which --keywords replaces: put those words in the schema."
+        )
+
+
+def _read_words(path: Path, options: ReadOptions) -> list[str]:
+    return [line.strip() for _, line in numbered_lines(path, options) if line.strip()]
 
 
 def _read(path: Path, options: ReadOptions) -> list[Doc]:
@@ -118,22 +193,38 @@ def _read(path: Path, options: ReadOptions) -> list[Doc]:
     return docs
 
 
+def _print_keywords(labels: KeywordLabels) -> None:
+    added = {label: words for label, words in labels.added.items() if words}
+    print("Words added to the keywords:" + ("" if added else " none"))
+    for label, words in added.items():
+        print(f"  {label}: {', '.join(words)}")
+    if added:
+        example = next(iter(added.values()))[-1]
+        print(f"To strike one out, put it in its type's list with a minus sign: -{example}")
+    if labels.unseen:
+        print(f"Not in the raw text, so learnt from invented sentences: {', '.join(labels.unseen)}")
+
+
 def _print_result(result: Result) -> None:
+    if report := result.report:
+        _print_scores(report)
+    for note in result.notes:
+        print(note)
+    if report:
+        f_score, low, high = (100 * x for x in (report.scores["f"], *report.interval))
+        print(f"F1 {f_score:.1f} (95% interval {low:.1f} to {high:.1f}) {report.method}.")
+
+
+def _print_scores(report: Report) -> None:
     def row(name: str, own: dict[str, Any], lookup: dict[str, Any]) -> list[str]:
         return [
             name,
             *(f"{100 * x:.1f}" for x in (own["p"], own["r"], own["f"], lookup.get("f", 0))),
         ]
 
-    by_type = result.lookup_scores["per_type"]
+    by_type = report.lookup_scores["per_type"]
     rows = [
-        row(name, own, by_type.get(name, {})) for name, own in result.scores["per_type"].items()
+        row(name, own, by_type.get(name, {})) for name, own in report.scores["per_type"].items()
     ]
-    rows.append(row("All types", result.scores, result.lookup_scores))
+    rows.append(row("All types", report.scores, report.lookup_scores))
     print_table(("Type", "P", "R", "F1", "Look-up F1"), rows, aligns="lrrrr")
-    if result.note:
-        print(result.note)
-    low, high = (100 * bound for bound in result.interval)
-    print(
-        f"F1 {100 * result.scores['f']:.1f} (95% interval {low:.1f} to {high:.1f}) {result.method}."
-    )

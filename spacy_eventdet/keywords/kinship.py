@@ -1,6 +1,6 @@
-"""How closely WordNet relates two words, in any of their senses that are events."""
+"""How closely WordNet relates two words, in their common senses that are events."""
 
-from enum import IntEnum
+from enum import Enum, auto
 from itertools import product
 from typing import NamedTuple
 
@@ -9,13 +9,15 @@ from .matcher import keyword_lemmas, shipped_lexicon
 
 # Each word of a phrase may have several lemmas, and WordNet has no event of more words.
 _LONGEST_PHRASE = 5
+# Of each lemma. By a rarer one, "say" is a synonym of "read".
+_SENSES = 2
 
 
-class Kinship(IntEnum):
-    DERIVED = 0  # pay, payment
-    SYNONYM = 1  # suppress, inhibition
-    BROADER_OR_NARROWER = 2  # reduce, halve
-    NONE = 3
+class Kinship(Enum):
+    """Broader and narrower words are no kin: as triggers, they do more harm than good."""
+
+    DERIVED = auto()  # pay, payment
+    SYNONYM = auto()  # suppress, inhibition
 
 
 class Family(NamedTuple):
@@ -25,7 +27,6 @@ class Family(NamedTuple):
     senses: set[int]
     # With those that are derivationally related to them.
     kindred_senses: set[int]
-    hypernyms: set[int]
 
     @classmethod
     def of(cls, *phrases: str) -> "Family":
@@ -33,19 +34,15 @@ class Family(NamedTuple):
         lexicon = shipped_lexicon()
         entries = [entry for phrase in phrases for entry in _entries(phrase)]
         derived = [other for entry in entries for other in lexicon.derived_entries[entry]]
-        senses = {s for entry in entries for s in lexicon.senses[entry] if lexicon.event_class[s]}
+        common = (sense for entry in entries for sense in lexicon.senses[entry][:_SENSES])
+        senses = {sense for sense in common if lexicon.event_class[sense]}
         kindred = senses | {other for sense in senses for other in lexicon.derived_synsets[sense]}
-        hypernyms = {other for sense in kindred for other in lexicon.hypernyms[sense]}
-        return cls({*map(lexicon.lemma, entries + derived)}, senses, kindred, hypernyms)
+        return cls({*map(lexicon.lemma, entries + derived)}, senses, kindred)
 
-    def kinship(self, other: "Family") -> Kinship:
+    def kinship(self, other: "Family") -> Kinship | None:
         if self.lemmas & other.lemmas:
             return Kinship.DERIVED
-        if self.senses & other.kindred_senses:
-            return Kinship.SYNONYM
-        if self.kindred_senses & other.hypernyms or self.hypernyms & other.kindred_senses:
-            return Kinship.BROADER_OR_NARROWER
-        return Kinship.NONE
+        return Kinship.SYNONYM if self.senses & other.kindred_senses else None
 
 
 def _entries(phrase: str) -> list[int]:

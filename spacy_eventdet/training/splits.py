@@ -75,7 +75,7 @@ def split_once(docs: list[Doc], share: float, seed: int) -> tuple[list[Doc], lis
     groups = _group_by_document(docs)
     random.Random(seed).shuffle(groups)
     docs, dev = _split_off_dev(groups, share)
-    if not _types(dev):
+    if not collect_types(dev):
         raise EventDetError("The data is too small to hold some out: label more, or give --dev.")
     return docs, dev
 
@@ -87,14 +87,14 @@ def _split_off_dev(
     n_dev = max(round(share * len(groups)), 1)
     docs = _flatten(groups[n_dev:])
     dev: list[Doc] = []
-    known = _types(docs)
+    known = collect_types(docs)
     for group in groups[:n_dev]:
-        (dev if _types(group) <= known else docs).extend(group)
-        known |= _types(group)
+        (dev if collect_types(group) <= known else docs).extend(group)
+        known |= collect_types(group)
     return docs, dev
 
 
-def _types(docs: list[Doc]) -> set[str]:
+def collect_types(docs: list[Doc]) -> set[str]:
     return {span.label_ for doc in docs for span in doc.spans[EVENTS_KEY]}
 
 

@@ -25,6 +25,7 @@ from ..scoring.comparison import Comparison
 from ..scoring.scores import score_triggers, without_counts
 from . import loop
 from .annotation import make_example
+from .keywords.deferring import defer_to_labels
 from .splits import Plan, plan_validation
 from .tuning import fit_tuning, hold_out
 
@@ -90,7 +91,7 @@ def train_best(
         notes.append(describe_choice("the unlabelled text", trials[1].f_score, trials[0].f_score))
     if (nlp := best.nlp) is None:
         print("Training on all folds", file=sys.stderr)
-        nlp = fit(best.config, [*docs, *negatives, *matched], None, gpu_id)
+        nlp = fit(best.config, with_matched([*docs, *negatives], matched), None, gpu_id)
     restore_config(nlp, best.config)
     get_detector(nlp).tuning = best.tuning
     return Result(nlp, make_report(nlp, best.reported, plan.method), notes)
@@ -122,6 +123,11 @@ def predict_held_out(nlp: Language, dev: list[Doc]) -> list[Comparison]:
     return hold_out(nlp, get_detector(nlp), (make_example(nlp, doc) for doc in dev))
 
 
+def with_matched(docs: list[Doc], matched: Sequence[Doc]) -> list[Doc]:
+    """Only the labels that are trained on have a say in `matched`, or the scores would flatter."""
+    return [*docs, *defer_to_labels(matched, docs)]
+
+
 def without_ekd(config: Config) -> Config:
     config = config.copy()
     if "unlabelled" in config["paths"]:
@@ -136,10 +142,11 @@ def _try(config: Config, plan: Plan, matched: Sequence[Doc], gpu_id: int) -> lis
     for number, (docs, dev) in enumerate(plan.splits, 1):
         if plan.is_cross_validation:
             print(f"Fold {number} of {len(plan.splits)}", file=sys.stderr)
+        docs = with_matched(docs, matched)
         models: list[Language] = []
         for own_config, own_folds in zip(configs, folds, strict=True):
             choosing = None if plan.is_cross_validation else dev
-            models.append(fit(own_config, [*docs, *matched], choosing, gpu_id, *models))
+            models.append(fit(own_config, docs, choosing, gpu_id, *models))
             own_folds.append(predict_held_out(models[-1], dev))
     return [_make_trial(*own, plan) for own in zip(configs, models, folds, strict=True)]
 

@@ -14,13 +14,9 @@ from ...keywords.schema import STRUCK_OUT
 # A relative is added if it is in this share of the text's distinct words that are used most like
 # the type's keywords. The further the kinship, the more alike it must be. As they are ranks, they
 # suit any encoder.
-_ADDED_SHARE = {
-    Kinship.DERIVED: 0.02,
-    Kinship.SYNONYM: 0.015,
-    Kinship.BROADER_OR_NARROWER: 0.003,
-}
+_ADDED_SHARE = {Kinship.DERIVED: 0.05, Kinship.SYNONYM: 0.02}
 # In this share, a relative that is not added may still be a trigger.
-_DOUBTFUL_SHARE = 0.02
+_DOUBTFUL_SHARE = 0.05
 
 
 @dataclass
@@ -34,7 +30,7 @@ class Growth:
 
 
 def grow(schema: Schema, types: Mapping[str, Array], words: Mapping[str, Array]) -> Growth:
-    """`types` and `words` have the vectors of the types' keywords, and of the text's other words."""
+    """`types` has a vector for each type's keywords, and `words` for each other word."""
     growth, forms = Growth(), list(words)
     if not forms:
         return growth
@@ -46,7 +42,7 @@ def grow(schema: Schema, types: Mapping[str, Array], words: Mapping[str, Array])
         nearest = numpy.argsort(-likeness)[: ceil(_DOUBTFUL_SHARE * len(forms))]
         for rank, row in enumerate(nearest.tolist()):
             kinship = Family.of(forms[row]).kinship(family)
-            if kinship != Kinship.NONE and not own.find(forms[row], struck_out=True):
+            if kinship and not own.find(forms[row], struck_out=True):
                 is_added = rank < _ADDED_SHARE[kinship] * len(forms)
                 candidates.append((likeness[row], forms[row], label, is_added))
     for _, form, label, is_added in sorted(candidates, reverse=True):

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -10,7 +10,7 @@ import numpy
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ...data.codec import EVENTS_KEY, get_complete_for, to_doc
+from ...data.codec import EVENTS_KEY, to_doc
 from ...data.document import Document, EventRecord, Extent, ExtentIndex
 from ...data.spans import read_extent
 from ...encoders.types import Array
@@ -44,11 +44,7 @@ class KeywordLabels:
 
 
 def label_by_keywords(
-    schema: Schema,
-    passages: list[str],
-    nlp: Language,
-    labelled: Sequence[Doc] = (),
-    seed: int = 0,
+    schema: Schema, passages: list[str], nlp: Language, seed: int = 0
 ) -> KeywordLabels:
     """`passages` are in random order. The encoder of `nlp`'s detector says which uses are alike.
 
@@ -62,7 +58,7 @@ def label_by_keywords(
             "No keyword occurs in the raw text: give text in which these events are reported."
         )
     usage = Usage(get_detector(nlp).model.get_ref("tok2vec"), sentences)
-    labeller = _Labeller(schema, sentences, matches, usage, labelled)
+    labeller = _Labeller(schema, sentences, matches, usage)
     documents = [labeller.label(number) for number in range(len(sentences))]
     chosen = _choose(documents)
     keywords = [(t, word) for t in schema for word in schema[t] if not word.startswith(STRUCK_OUT)]
@@ -79,22 +75,19 @@ def label_by_keywords(
 
 class _Labeller:
     def __init__(
-        self,
-        schema: Schema,
-        sentences: list[Doc],
-        matches: list[list[Match]],
-        usage: Usage,
-        labelled: Sequence[Doc],
+        self, schema: Schema, sentences: list[Doc], matches: list[list[Match]], usage: Usage
     ) -> None:
         self._sentences, self._matches, self._usage = sentences, matches, usage
-        self._matcher, self._knowledge = KeywordMatcher(schema), TriggerKnowledge(sentences[0].vocab)
+        self._matcher, self._knowledge = (
+            KeywordMatcher(schema),
+            TriggerKnowledge(sentences[0].vocab),
+        )
         self._marks: dict[int, ExtentIndex] = {}
         self._centres = {label: usage.centre(rows) for label, rows in self._keyword_rows().items()}
         self._bars = {
             label: numpy.quantile(usage.vectors @ centre, 1 - _MEANT_SHARE)
             for label, centre in self._centres.items()
         }
-        self._labels = _Labels(labelled)
         words = {
             word: usage.centre([rows])
             for word, rows in usage.rows_by_word().items()
@@ -112,24 +105,25 @@ class _Labeller:
             if word in self.growth.added and not overlapping:
                 found.append(here._replace(label=self.growth.added[word]))
             elif not overlapping:
-                types = [*self.growth.doubtful.get(word, ()), *self._labels.types_of(word)]
-                skipped += [here._replace(label=label) for label in types]
-        for (start, end), same in groupby(sorted(found), key=lambda trigger: trigger[:2]):
+                skipped += [here._replace(label=t) for t in self.growth.doubtful.get(word, ())]
+        for _, same in groupby(sorted(found), key=lambda trigger: trigger[:2]):
             trigger = max(same, key=lambda own: self._likeness(number, own))
-            if self._labels.differ(doc.text[start:end], trigger.label):
-                skipped.append(trigger._replace(label=""))
-            elif self._is_meant(number, trigger):
+            if self._is_meant(number, trigger):
                 events.append(EventRecord(*trigger))
         return Document(doc.text, events=events, skipped=skipped)
 
     def _keyword_rows(self) -> dict[str, list[list[int]]]:
         """For each keyword of each type, its tokens in the uses that are most surely the type's."""
-        uses: dict[str, dict[str, list[tuple[bool, range]]]] = defaultdict(lambda: defaultdict(list))
+        uses: dict[str, dict[str, list[tuple[bool, range]]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         shared = set()
         for number, matches in enumerate(self._matches):
             for match in matches:
                 rows = self._usage.rows(number, match.trigger)
-                uses[match.label][match.keyword].append((self._is_event(number, match.trigger), rows))
+                uses[match.label][match.keyword].append(
+                    (self._is_event(number, match.trigger), rows)
+                )
                 if sum(other.start == match.start for other in matches) > 1:
                     shared.add(match.keyword)
 
@@ -154,29 +148,9 @@ class _Labeller:
         return bool(self._marks[number].overlapping(trigger))
 
     def _likeness(self, number: int, trigger: Extent) -> Array:
-        return self._usage.centre([self._usage.rows(number, trigger)]) @ self._centres[trigger.label]
-
-
-class _Labels:
-    """What the user's own labels say of each word. Keywords must not teach the opposite."""
-
-    def __init__(self, docs: Sequence[Doc]) -> None:
-        self._as_trigger: dict[str, Counter[str]] = defaultdict(Counter)
-        self._uses: dict[frozenset[str] | None, Counter[str]] = defaultdict(Counter)
-        for doc in docs:
-            self._uses[get_complete_for(doc, EVENTS_KEY)].update(token.lower_ for token in doc)
-            for span in doc.spans[EVENTS_KEY]:
-                for token in span:
-                    self._as_trigger[token.lower_][span.label_] += 1
-
-    def types_of(self, word: str) -> Iterable[str]:
-        return self._as_trigger.get(word, ())
-
-    def differ(self, text: str, label: str) -> bool:
-        """Whether most labelled uses of the word are not of this type."""
-        word = text.lower()
-        n_uses = sum(own[word] for only, own in self._uses.items() if only is None or label in only)
-        return 2 * self._as_trigger.get(word, Counter())[label] < n_uses
+        return (
+            self._usage.centre([self._usage.rows(number, trigger)]) @ self._centres[trigger.label]
+        )
 
 
 def _read_sentences(nlp: Language, passages: list[str], matcher: KeywordMatcher) -> Iterator[Doc]:

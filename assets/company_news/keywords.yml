@@ -1,0 +1,6 @@
+Acquisition: [acquire, takeover, merger]
+Funding: [raise, investment, funding]
+Hiring: [hire, recruit, appoint]
+Lawsuit: [sue, lawsuit]
+Layoff: [lay off, job cuts, redundancy]
+Product_launch: [launch, unveil, release]
