@@ -32,7 +32,7 @@ def defer_to_labels(matched: Sequence[Doc], labelled: Sequence[Doc]) -> list[Doc
     copies = [doc.copy() for doc in matched]
     for doc in copies:
         document, events = from_doc(doc), []
-        skipped = document.skipped + [
+        skipped = [
             Extent(token.idx, token.idx + len(token), label)
             for token in doc
             for label in sorted(types_of.get(token.lower_, ()))

@@ -1,6 +1,7 @@
 """Sentences of raw text, labelled by a schema's keywords and their relatives."""
 
 import random
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -27,6 +28,7 @@ from .usage import Usage
 _WORDS_READ = 100_000
 # A word is learnt from this many sentences at most, and a keyword from this many at least.
 _MAX_USES, _MIN_USES = 30, 6
+_LOOKALIKE_USES = 3
 # Sentences drawn at random, for the words that never stand near a keyword.
 _RANDOM_SENTENCES = 300
 # A use that WordNet takes for no event must be in this share of the text's tokens that are most
@@ -46,10 +48,7 @@ class KeywordLabels:
 def label_by_keywords(
     schema: Schema, passages: list[str], nlp: Language, seed: int = 0
 ) -> KeywordLabels:
-    """`passages` are in random order. The encoder of `nlp`'s detector says which uses are alike.
-
-    A word is left open, and not learnt as "no event", wherever it may be a trigger.
-    """
+    """`passages` are in random order. The encoder of `nlp`'s detector says which uses are alike."""
     matcher = KeywordMatcher(schema)
     sentences = list(_read_sentences(nlp, passages, matcher))
     matches = [matcher.find(doc.text) for doc in sentences]
@@ -60,7 +59,7 @@ def label_by_keywords(
     usage = Usage(get_detector(nlp).model.get_ref("tok2vec"), sentences)
     labeller = _Labeller(schema, sentences, matches, usage)
     documents = [labeller.label(number) for number in range(len(sentences))]
-    chosen = _choose(documents)
+    chosen = _choose(documents, labeller.growth.lookalikes)
     keywords = [(t, word) for t in schema for word in schema[t] if not word.startswith(STRUCK_OUT)]
     chosen += _invent(keywords, chosen, random.Random(seed))
     docs = [to_doc(replace(d, complete_for=frozenset(schema)), nlp, EVENTS_KEY) for d in chosen]
@@ -96,21 +95,18 @@ class _Labeller:
         self.growth: Growth = grow(schema, self._centres, words)
 
     def label(self, number: int) -> Document:
-        doc, events, skipped = self._sentences[number], [], []
+        doc, events = self._sentences[number], []
         found = [match.trigger for match in self._matches[number]]
         taken = ExtentIndex(m.trigger for m in self._matcher.find(doc.text, struck_out=True))
         for token in doc:
             word, here = token.lower_, Extent(token.idx, token.idx + len(token), "")
-            overlapping = taken.overlapping(here)
-            if word in self.growth.added and not overlapping:
+            if word in self.growth.added and not taken.overlapping(here):
                 found.append(here._replace(label=self.growth.added[word]))
-            elif not overlapping:
-                skipped += [here._replace(label=t) for t in self.growth.doubtful.get(word, ())]
         for _, same in groupby(sorted(found), key=lambda trigger: trigger[:2]):
             trigger = max(same, key=lambda own: self._likeness(number, own))
             if self._is_meant(number, trigger):
                 events.append(EventRecord(*trigger))
-        return Document(doc.text, events=events, skipped=skipped)
+        return Document(doc.text, events=events)
 
     def _keyword_rows(self) -> dict[str, list[list[int]]]:
         """For each keyword of each type, its tokens in the uses that are most surely the type's."""
@@ -166,12 +162,16 @@ def _read_sentences(nlp: Language, passages: list[str], matcher: KeywordMatcher)
                     yield doc
 
 
-def _choose(documents: list[Document]) -> list[Document]:
-    chosen, uses = [], Counter[str]()
+def _choose(documents: list[Document], lookalikes: set[str]) -> list[Document]:
+    """Enough uses of each trigger, and of each word that is like one and is none."""
+    chosen, uses = [], Counter[tuple[str, int]]()
     for number, document in enumerate(documents):
-        words = [document.text[event.start : event.end].lower() for event in document.events or ()]
-        if number < _RANDOM_SENTENCES or any(uses[word] < _MAX_USES for word in words):
-            uses.update(words)
+        text = document.text
+        wanted = [(text[e.start : e.end].lower(), _MAX_USES) for e in document.events or ()]
+        words = lookalikes.intersection(re.findall(r"\w+", text.lower()))
+        wanted += [(word, _LOOKALIKE_USES) for word in words]
+        if number < _RANDOM_SENTENCES or any(uses[word, limit] < limit for word, limit in wanted):
+            uses.update(wanted)
             chosen.append(document)
     return chosen
 
@@ -193,12 +193,8 @@ def _invent(
 def _substitute(document: Document, old: EventRecord, keyword: str, label: str) -> Document:
     new = EventRecord(old.start, old.start + len(keyword), label)
 
-    def moved(extent: Extent) -> Extent:
-        by = new.end - old.end if extent.start >= old.end else 0
-        return Extent(extent.start + by, extent.end + by, extent.label)
-
+    others = (event for event in document.events or () if event != old)
     return Document(
         document.text[: old.start] + keyword + document.text[old.end :],
-        events=[new if e == old else EventRecord(*moved(e.trigger)) for e in document.events or ()],
-        skipped=list(map(moved, document.skipped)),
+        events=[new, *(e.shift(new.end - old.end) if e.start > old.start else e for e in others)],
     )
