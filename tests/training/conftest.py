@@ -2,7 +2,20 @@ import pytest
 import spacy
 import srsly
 
+from spacy_eventdet.cli import main
 from spacy_eventdet.data.codec import get_triggers
+
+
+@pytest.fixture(scope="session")
+def eventdet():
+    """Runs a command in this process, and gives its exit status."""
+
+    def run(*args):
+        with pytest.raises(SystemExit) as exit_:
+            main([str(arg) for arg in args])
+        return exit_.value.code
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,6 @@ import spacy
 import srsly
 from thinc.api import Adam
 
-from spacy_eventdet.cli import main
 from spacy_eventdet.data.document import Document, Extent
 from spacy_eventdet.scoring.calibration import Tuning
 from spacy_eventdet.scoring.comparison import Comparison
@@ -16,12 +15,6 @@ from spacy_eventdet.training.distill import run as distill
 from spacy_eventdet.training.distill.teacher_cache import CachedTeacher
 
 QUICK = ["--training.max_steps", "59", "--training.eval_frequency", "30"]
-
-
-def eventdet(*args):
-    with pytest.raises(SystemExit) as exit_:
-        main([str(arg) for arg in args])
-    return exit_.value.code
 
 
 def found(folder, text="The army attacked at dawn and the guards fled."):
@@ -40,13 +33,15 @@ def weights(folder):
 
 
 @pytest.fixture(scope="module")
-def teacher(files, tmp_path_factory):
+def teacher(eventdet, files, tmp_path_factory):
     folder = tmp_path_factory.mktemp("teacher")
     assert eventdet("train", files[0], "--dev", files[0], "-o", folder, *QUICK) == 0
     return folder
 
 
-def test_train_cross_validates_small_data_and_refits_on_all(files, tmp_path, capsys, caplog):
+def test_train_cross_validates_small_data_and_refits_on_all(
+    eventdet, files, tmp_path, capsys, caplog
+):
     assert eventdet("train", files[0], "-o", tmp_path, *QUICK) == 0
     output, log = capsys.readouterr()
     assert "\x1b" not in output + log and "replaces its head" not in log + caplog.text
@@ -57,21 +52,21 @@ def test_train_cross_validates_small_data_and_refits_on_all(files, tmp_path, cap
     assert found(tmp_path) == [("attacked", "Attack"), ("fled", "Escape")]
 
 
-def test_the_dev_part_is_whole_documents(tmp_path, monkeypatch):
+def test_the_dev_part_is_whole_documents(eventdet, tmp_path, monkeypatch):
     records = [
         {"doc_id": i % 20, "text": f"fled {i}", "spans": [{"start": 0, "end": 4, "label": "E"}]}
         for i in range(200)
     ]
     monkeypatch.setattr(splits, "_MIN_DEV_TRIGGERS", 25)
     srsly.write_jsonl(tmp_path / "data.jsonl", records)
-    parts, fit = [], validation._fit
+    parts, fit = [], validation.fit
 
     def spy(config, docs, dev, *rest):
         parts.extend({doc.user_data["doc_id"] for doc in part} for part in (docs, dev))
         return fit(config, docs, dev, *rest)
 
-    monkeypatch.setattr(validation, "_fit", spy)
-    steps = ["--training.max_steps", "1"]
+    monkeypatch.setattr(validation, "fit", spy)
+    steps = ["--training.max_steps", "1", "--no-negatives"]
     assert eventdet("train", tmp_path / "data.jsonl", "-o", tmp_path / "model", *steps) == 0
     assert [len(part) for part in parts] == [17, 3]
     assert parts[0].isdisjoint(parts[1])
@@ -96,7 +91,7 @@ def test_a_fold_is_scored_with_the_threshold_of_the_others():
     assert [len(own.predicted) for own in reported] == [0] * 50 + [1] * 50
 
 
-def test_overwriting_keeps_the_users_files(files, teacher, tmp_path, capsys):
+def test_overwriting_keeps_the_users_files(eventdet, files, teacher, tmp_path, capsys):
     shutil.copytree(teacher, model := tmp_path / "model")
     shutil.copy(files[0], labels := model / "labels.jsonl")
     (model / "event_detector" / "notes.txt").write_text("mine")
@@ -108,19 +103,19 @@ def test_overwriting_keeps_the_users_files(files, teacher, tmp_path, capsys):
     assert not list(model.glob(".*")) and "Saved pipeline" not in capsys.readouterr().err
 
 
-def test_the_output_can_be_the_current_folder(files, tmp_path, monkeypatch):
+def test_the_output_can_be_the_current_folder(eventdet, files, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert eventdet("train", files[0], "--dev", files[0], "-o", ".", "--training.max_steps", 1) == 0
     assert spacy.load(tmp_path).get_pipe("event_detector").labels == ("Attack", "Escape")
 
 
-def test_an_unusable_output_is_refused_before_training(files, capsys, monkeypatch):
-    monkeypatch.setattr(validation, "_fit", None)
+def test_an_unusable_output_is_refused_before_training(eventdet, files, capsys, monkeypatch):
+    monkeypatch.setattr(validation, "fit", None)
     assert eventdet("train", files[0], "-o", files[1] / "model") == 1
     assert "Cannot write to" in capsys.readouterr().err
 
 
-def test_a_damaged_cache_is_made_again(files, teacher, tmp_path):
+def test_a_damaged_cache_is_made_again(eventdet, files, teacher, tmp_path):
     command = ["distill", teacher, files[1], "--epochs", 1, "--cache", tmp_path / "cache"]
     assert eventdet(*command, "-o", tmp_path / "a") == 0
     for file in (tmp_path / "cache").iterdir():
@@ -129,7 +124,9 @@ def test_a_damaged_cache_is_made_again(files, teacher, tmp_path):
     assert weights(tmp_path / "a") == weights(tmp_path / "b")
 
 
-def test_a_student_with_no_dev_data_is_calibrated_to_its_teachers_scores(teacher, tmp_path):
+def test_a_student_with_no_dev_data_is_calibrated_to_its_teachers_scores(
+    eventdet, teacher, tmp_path
+):
     doubtful = spacy.load(teacher)
     doubtful.get_pipe("event_detector").tuning = Tuning((0.0, 0.0), 0.1)  # every score is 0.5
     doubtful.to_disk(tmp_path / "doubtful")
@@ -142,7 +139,7 @@ def test_a_student_with_no_dev_data_is_calibrated_to_its_teachers_scores(teacher
 
 
 @pytest.mark.parametrize("options", [["--keep-types"], ["--base", "general"]])
-def test_types_can_be_added_to_the_base(tmp_path, options):
+def test_types_can_be_added_to_the_base(eventdet, tmp_path, options):
     record = {"text": "It went bankrupt.", "spans": [{"start": 8, "end": 16, "label": "Bust"}]}
     partial = {"complete_for": ["Bust"]} if "--base" in options else {}
     srsly.write_jsonl(data := tmp_path / "data.jsonl", [record | partial])
@@ -158,7 +155,7 @@ def test_no_type_is_lost_to_the_dev_part(make_examples):
     assert ([doc.text for doc in dev], docs[-1].text) == (["b"], "a")
 
 
-def test_the_last_step_counts_and_the_text_field_reaches_raw_text(files, tmp_path):
+def test_the_last_step_counts_and_the_text_field_reaches_raw_text(eventdet, files, tmp_path):
     data = tmp_path / "data.jsonl"
     data.write_text(files[0].read_text().replace('"text"', '"body"'))
     options = ["--text-field", "body", "--training.max_steps", "34", "--training.dropout", "0"]
@@ -169,7 +166,7 @@ def test_the_last_step_counts_and_the_text_field_reaches_raw_text(files, tmp_pat
     assert found(tmp_path / "m") == [("attacked", "Attack"), ("fled", "Escape")]
 
 
-def test_a_transformer_can_be_a_base_and_a_teacher(files, tiny_bert, tmp_path):
+def test_a_transformer_can_be_a_base_and_a_teacher(eventdet, files, tiny_bert, tmp_path):
     common = [files[0], "--dev", files[0], "--training.max_steps", "2"]
     slow = ["--config", "transformer", "--paths.transformer", tiny_bert]
     assert eventdet("train", *common, *slow, "-o", tmp_path / "a") == 0
@@ -183,8 +180,10 @@ def test_a_transformer_can_be_a_base_and_a_teacher(files, tiny_bert, tmp_path):
 
 
 @pytest.mark.parametrize("helps", [False, True])
-def test_unlabelled_text_is_kept_only_if_it_helps(files, tmp_path, monkeypatch, capsys, helps):
-    fit = validation._fit
+def test_unlabelled_text_is_kept_only_if_it_helps(
+    eventdet, files, tmp_path, monkeypatch, capsys, helps
+):
+    fit = validation.fit
 
     def fit_one_variant_badly(config, *rest):
         config = config.copy()
@@ -192,8 +191,12 @@ def test_unlabelled_text_is_kept_only_if_it_helps(files, tmp_path, monkeypatch, 
             config["training"]["optimizer"]["learn_rate"]["peak"] = 0.0
         return fit(config, *rest)
 
-    monkeypatch.setattr(validation, "_fit", fit_one_variant_badly)
+    monkeypatch.setattr(validation, "fit", fit_one_variant_badly)
     options = ["--dev", files[0], "--unlabelled", files[1], *QUICK]
+    options += [
+        "--training.before_update.labels_first",
+        str(helps).lower(),
+    ]  # or EKD would lose nothing
     assert eventdet("train", files[0], "-o", tmp_path, *options) == 0
     assert f"trained {'with' if helps else 'without'} it is kept" in capsys.readouterr().out
     assert bool(spacy.load(tmp_path).config["paths"]["unlabelled"]) == helps
@@ -208,7 +211,7 @@ def test_a_large_corpus_with_few_triggers_gets_fewer_folds(make_examples, n_word
     assert [(len(docs), len(dev)) for docs, dev in plan.splits] == [(15, 5)] * n_folds
 
 
-def test_a_trigger_that_is_part_of_a_word_is_learnt(tmp_path):
+def test_a_trigger_that_is_part_of_a_word_is_learnt(eventdet, tmp_path):
     def record(text, start):
         return {"text": text, "spans": [{"start": start, "end": start + 10, "label": "Vessels"}]}
 
@@ -225,7 +228,7 @@ def test_a_trigger_that_is_part_of_a_word_is_learnt(tmp_path):
     assert len(spacy.load(tmp_path / "n").make_doc("antiangiogenic")) == 2
 
 
-def test_a_trained_pipeline_trains_on_without_its_data(files, make_examples, tmp_path):
+def test_a_trained_pipeline_trains_on_without_its_data(eventdet, files, make_examples, tmp_path):
     (data := tmp_path / "data.jsonl").write_text(files[0].read_text())
     assert eventdet("train", data, "--dev", data, "-o", tmp_path / "m", *QUICK) == 0
     data.unlink()
@@ -238,7 +241,7 @@ def test_a_trained_pipeline_trains_on_without_its_data(files, make_examples, tmp
     assert [event.type for event in nlp("They blipped.")._.events] == ["Blip"]
 
 
-def test_words_with_the_same_first_and_last_pieces_are_told_apart(tmp_path):
+def test_words_with_the_same_first_and_last_pieces_are_told_apart(eventdet, tmp_path):
     words = {"untreated": "A", "unmethylated": "B"}
     records = [
         {"text": w, "spans": [{"start": 0, "end": len(w), "label": t}]} for w, t in words.items()
@@ -248,7 +251,7 @@ def test_words_with_the_same_first_and_last_pieces_are_told_apart(tmp_path):
     assert [found(tmp_path / "m", word) for word in words] == [[pair] for pair in words.items()]
 
 
-def test_the_same_seed_gives_the_same_model(files, tmp_path):
+def test_the_same_seed_gives_the_same_model(eventdet, files, tmp_path):
     (tmp_path / "words.txt").write_text("zorp\r\n\r\n")
     common = ["train", files[0], "--dev", files[0], "--unlabelled", files[1]]
     common += ["--training.max_steps", 6, "--training.eval_frequency", 6]
@@ -260,7 +263,7 @@ def test_the_same_seed_gives_the_same_model(files, tmp_path):
 
 
 @pytest.mark.parametrize("from_teacher", [True, False])
-def test_base(files, teacher, tmp_path, from_teacher):
+def test_base(eventdet, files, teacher, tmp_path, from_teacher):
     options = ["--base", teacher if from_teacher else "none", "--training.max_steps", "1"]
     assert eventdet("train", files[0], "--dev", files[0], "-o", tmp_path, *options) == 0
     assert found(tmp_path) == (found(teacher) if from_teacher else [])
@@ -273,17 +276,25 @@ def test_base(files, teacher, tmp_path, from_teacher):
         (["--unlabelled", "gone.txt"], "gone.txt: no such file"),
         (["--config", "teacher", "--unlabelled", __file__], "does not use EKD"),
         (["--trigger-words", __file__], "give --unlabelled too"),
+        (["--keywords", __file__], "--keywords needs raw text"),
+        (["--teacher"], "--teacher needs raw text"),
+        (["--teacher", "--keep-types", "--unlabelled", __file__], "leave out --keep-types"),
         (["--components.event_detector.spans_key", "mine"], "set it on loading"),
         (["--config", "wang", "--paths.parser", "gone"], "not installed"),
         (["--base", "gone"], "no model 'gone'"),
     ],
 )
-def test_bad_options(files, tmp_path, capsys, options, message):
+def test_bad_options(eventdet, files, tmp_path, capsys, options, message):
     assert eventdet("train", files[0], "-o", tmp_path, *options) == 1
     assert message in capsys.readouterr().err.splitlines()[-1]
 
 
-def test_nothing_is_overwritten_unasked(files, teacher, tmp_path, capsys):
+def test_there_must_be_something_to_learn_from(eventdet, files, tmp_path, capsys):
+    assert eventdet("train", "--unlabelled", files[1], "-o", tmp_path) == 1
+    assert "Give labelled DATA, or --keywords" in capsys.readouterr().err
+
+
+def test_nothing_is_overwritten_unasked(eventdet, files, teacher, tmp_path, capsys):
     before = weights(teacher)
     assert eventdet("train", files[0], "-o", teacher) == 1
     assert eventdet("distill", "general", files[1], "-o", teacher) == 1
@@ -293,7 +304,7 @@ def test_nothing_is_overwritten_unasked(files, teacher, tmp_path, capsys):
     assert weights(teacher) == before and (tmp_path / "notes.txt").read_text() == "mine"
 
 
-def test_the_student_learns_the_teachers_types_from_raw_text(teacher, tmp_path, capsys):
+def test_the_student_learns_the_teachers_types_from_raw_text(eventdet, teacher, tmp_path, capsys):
     (tmp_path / "raw.txt").write_text("The army attacked at dawn and the guards fled.")
     student = tmp_path / "student"
     assert eventdet("distill", teacher, tmp_path / "raw.txt", "-o", student, "--epochs", 40) == 0
@@ -301,7 +312,7 @@ def test_the_student_learns_the_teachers_types_from_raw_text(teacher, tmp_path, 
     assert found(student) == found(teacher) == [("attacked", "Attack"), ("fled", "Escape")]
 
 
-def test_an_interrupted_distillation_resumes(files, teacher, tmp_path, monkeypatch):
+def test_an_interrupted_distillation_resumes(eventdet, files, teacher, tmp_path, monkeypatch):
     monkeypatch.setattr(distill, "_SENTENCES_PER_PART", 3)
     monkeypatch.setattr(distill, "_PROBE_SENTENCES", 1)
     parts, label = [], CachedTeacher.label
@@ -322,7 +333,7 @@ def test_an_interrupted_distillation_resumes(files, teacher, tmp_path, monkeypat
     assert weights(tmp_path / "a") == weights(tmp_path / "b")
 
 
-def test_teachers_are_averaged_by_type_name(teacher, tmp_path):
+def test_teachers_are_averaged_by_type_name(eventdet, teacher, tmp_path):
     # The same weights, with the two types' names the other way round.
     swapped = spacy.load(teacher)
     swapped.get_pipe("event_detector").cfg["labels"].reverse()
@@ -333,7 +344,7 @@ def test_teachers_are_averaged_by_type_name(teacher, tmp_path):
     assert tag_probabilities(tmp_path / "out")[[1, 3]] == pytest.approx([0.5, 0.5], abs=0.1)
 
 
-def test_a_boost_multiplies_the_teachers_odds(teacher, tmp_path):
+def test_a_boost_multiplies_the_teachers_odds(eventdet, teacher, tmp_path):
     unsure = spacy.load(teacher)
     head = unsure.get_pipe("event_detector").model.get_ref("head")
     head.get_param("W").fill(0)
@@ -347,12 +358,12 @@ def test_a_boost_multiplies_the_teachers_odds(teacher, tmp_path):
         assert eventdet(*command, "--boost", bad, "-o", tmp_path / "bad") == 1
 
 
-def test_teachers_must_share_their_types(files, teacher, tmp_path, capsys):
+def test_teachers_must_share_their_types(eventdet, files, teacher, tmp_path, capsys):
     assert eventdet("distill", teacher, files[1], "--average-with", "general", "-o", tmp_path) == 1
     assert "the same event types" in capsys.readouterr().err
 
 
-def test_a_student_never_meets_the_dev_text(files, teacher, tmp_path, monkeypatch):
+def test_a_student_never_meets_the_dev_text(eventdet, files, teacher, tmp_path, monkeypatch):
     labelled, label = [], CachedTeacher.label
     monkeypatch.setattr(
         CachedTeacher, "label", lambda t, texts: labelled.extend(texts) or label(t, texts)

@@ -9,11 +9,12 @@ from spacy.tokens import Doc
 from thinc.api import Linear, fix_random_seed, set_dropout_rate
 
 from spacy_eventdet.encoders.fast import embed
+from spacy_eventdet.encoders.layers import find_layers
 from spacy_eventdet.encoders.reading import read_words
 from spacy_eventdet.encoders.rewriting import marked_view, masked_view, word_rows
 from spacy_eventdet.encoders.words import BEGIN_MARKER, END_MARKER, MASK
 from spacy_eventdet.heads.losses import annealing_ceiling, kl_divergence
-from spacy_eventdet.heads.triggers.targets import gold_tags
+from spacy_eventdet.heads.triggers.targets import gold_tags, make_targets
 from spacy_eventdet.pipeline.trigger_knowledge import TriggerKnowledge
 from spacy_eventdet.training.distill.corpus import Votes
 from spacy_eventdet.training.ekd.marker_warmup import warm_up_markers
@@ -236,6 +237,36 @@ def test_the_teacher_can_be_a_moving_average(model, learn, decay):
     expected = (teacher * numpy.log(teacher / student)).sum()
     assert learn(nlp, ekd, 9, "Zyx")["event_detector_kl"] == pytest.approx(expected, abs=1e-4)
     numpy.testing.assert_allclose(tagger.predict(docs), before + change, atol=1e-5)
+
+
+def test_words_of_which_the_teacher_is_unsure_teach_nothing(model):
+    nlp, tagger = model
+    docs = mark([nlp.make_doc("Troops saw the old town")])
+    confidence = softmax(tagger.predict(docs)).max(axis=1)
+    floor = numpy.sort(confidence)[1:3].mean()
+    settings = replace(PAPER, markers=False, confidence_floor=floor)
+    (example,) = EKD(tagger, settings, 10, mark, lambda n: docs).teach(1)
+    weights = make_targets(tagger, [example], None, "events", []).sum(axis=1)
+    assert weights == pytest.approx(PAPER.kl_weight * (confidence > floor))
+
+
+def test_the_students_word_vectors_have_no_dropout(model, make_examples, monkeypatch):
+    nlp, tagger = model
+    (layer,) = find_layers(tagger, embed.WordEmbed)
+    rates, forward = [], layer._func
+
+    def spy(model, words, is_train):
+        rates.extend([model.attrs["dropout_rate"]] * is_train)
+        return forward(model, words, is_train)
+
+    monkeypatch.setattr(layer, "_func", spy)
+    detector = nlp.get_pipe("event_detector")
+    for _ in range(2):
+        detector.next_step = EKD(
+            tagger, PAPER, 10, mark, lambda n: mark([nlp.make_doc("Zyx")])
+        ).plan(9)
+        detector.update(make_examples(nlp), drop=0.5)
+    assert rates == [0.5, 0, 0.5, 0]
 
 
 def test_the_marker_warm_up_trains_the_markers_alone(make_detector):

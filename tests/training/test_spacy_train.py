@@ -3,6 +3,7 @@
 import io
 import pickle
 
+import numpy
 import pytest
 import spacy
 import srsly
@@ -20,6 +21,7 @@ from spacy_eventdet.data.document import ArgumentRecord, EventRecord, Extent
 from spacy_eventdet.formats import docbin
 from spacy_eventdet.training.config import find_config
 from spacy_eventdet.training.corpus import create_corpus
+from spacy_eventdet.training.ekd.relatives import RelatedWords
 from spacy_eventdet.training.sentences import split_sentences
 
 TEXT = "Troops attacked the town."
@@ -60,7 +62,7 @@ def found(doc):
 
 
 def test_train_evaluate_and_package(make_config, make_examples, tmp_path):
-    nlp, log = run(make_config(), tmp_path)
+    nlp, log = run(make_config(steps=40), tmp_path)
     header, _, last = [line.split() for line in log.splitlines()[2:5]]
     assert header[3:7] == ["LOSS", "EVENT_DETECTOR", "LOSS", "EVENT_DETECTOR_KL"]
     assert float(last[3]) > 0 and float(last[4]) > 0
@@ -79,6 +81,26 @@ def test_train_evaluate_and_package(make_config, make_examples, tmp_path):
     assert loaded.get_pipe("event_detector").cfg["calibration"] != [1, 0]
     assert found(loaded(TEXT)) == [("attacked", "Attack")]
     assert loaded.resume_training().learn_rate > 0
+
+
+def test_when_ekd_does_harm_model_best_is_that_of_the_labels_alone(
+    make_config, tmp_path, monkeypatch
+):
+    def wrong(self, docs, probabilities):
+        return 100 * numpy.roll(probabilities, 1, axis=1)
+
+    monkeypatch.setattr(RelatedWords, "advise", wrong)
+    monkeypatch.setattr(RelatedWords, "is_reliable", lambda self: True)
+    settings = {"training__eval_frequency": 15, "training__optimizer__learn_rate__warmup_steps": 3}
+    for name in "labels", "ekd":
+        (tmp_path / name).mkdir()
+        run(make_config(steps=30, ekd=name == "ekd", **settings), tmp_path / name)
+    for part in "model", "cfg":
+        labels, ekd = (tmp_path / n / "model-best/event_detector" / part for n in ("labels", "ekd"))
+        assert labels.read_bytes() == ekd.read_bytes()
+    best, last = (spacy.load(tmp_path / "ekd" / name) for name in ("model-best", "model-last"))
+    assert best.meta["performance"]["events_f"] > last.meta["performance"]["events_f"]
+    assert best.config["training"]["before_update"]["labels_first"]
 
 
 @pytest.mark.parametrize("name", ["transformer", "paper"])
