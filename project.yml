@@ -146,7 +146,7 @@ commands:
         --training.max_steps 1300 --training.eval_frequency 650 --training.patience 0
         --training.batcher.size 900 --training.dropout 0.1
         --training.before_update.unlabelled_ratio 1.0 --training.before_update.kl_weight 0.5
-        --training.before_update.supervised_share 0.4
+        --training.before_update.supervised_share 0.4 --training.before_update.labels_first false
     deps: ["configs/transformer.cfg", "${vars.corpora}/maven", "assets/news_style/train.jsonl"]
     outputs: ["training/minilm/model-last"]
 

@@ -48,6 +48,8 @@ def run(config: str, folder: Path, dev: Path, seed: int, ekd: dict | None) -> di
         "system.seed": seed,
         # The shipped model has seen these labels.
         "components.event_detector.pretrained": None,
+        # So that EKD has no more labelled steps than the supervised run.
+        "training.before_update.labels_first": False,
         **{f"training.before_update.{name}": value for name, value in (ekd or {}).items()},
     }
     nlp = train_to_last_step(spacy.util.load_config(find_config(config), overrides=overrides))

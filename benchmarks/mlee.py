@@ -103,6 +103,8 @@ def configure(row: Row, files: Files, seed: int) -> Config:
         row.config, overrides | row.overrides, n_words=n_words, unlabelled=unlabelled
     )
     if row.ekd:
+        # So that this row has no more labelled steps than the others.
+        config["training"]["before_update"]["labels_first"] = False
         # The raw text gets its entities from a model. Labelled documents keep their gold ones.
         config["nlp"]["pipeline"].insert(3, "ner")
         config["training"]["frozen_components"].append("ner")

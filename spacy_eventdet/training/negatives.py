@@ -3,7 +3,6 @@
 From such data a model learns that every sentence has an event, and finds one in any text.
 """
 
-from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from itertools import islice
@@ -29,8 +28,8 @@ SAMPLE = Path(__file__).with_name("negatives.txt")
 _MIN_SHARE = 0.03
 _PER_SENTENCE, _MAX_NEGATIVES = 8, 300
 _SENTENCES_READ = 1000
-# Raw text is not used if this share of its sentences with no known trigger may have another.
-_MAX_HIDDEN_SHARE = 0.15
+# If more of the raw sentences have a known trigger, many of the others will have an unknown one.
+_MAX_MATCHED_SHARE = 0.3
 
 
 class Negatives(NamedTuple):
@@ -46,7 +45,6 @@ def lacks_negatives(docs: list[Doc]) -> bool:
 
 def find_negatives(docs: list[Doc], passages: list[str], nlp: Language, seed: int = 0) -> Negatives:
     """Sentences with none of the data's triggers, from raw `passages` or else from our sample."""
-    triggers = [span for doc in docs for span in doc.spans[EVENTS_KEY]]
     # A word that is seldom a trigger, such as "after", says little about a sentence.
     known = [text for text in PhraseLookup.train(docs).types if any(map(str.isalnum, text))]
     matcher = KeywordMatcher({"": [text.strip("- ") for text in known]})
@@ -54,11 +52,8 @@ def find_negatives(docs: list[Doc], passages: list[str], nlp: Language, seed: in
 
     raw = list(islice(to_sentences(nlp, passages), _SENTENCES_READ))
     chosen = [doc for doc in raw if not matcher.find(doc.text)]
-    # The share of triggers that are the only one of their kind is the chance of a new one.
-    n_alone = list(Counter(span.text.lower() for span in triggers).values()).count(1)
-    n_hidden = (len(raw) - len(chosen)) * (n_alone + 1) / (len(triggers) - n_alone + 1)
     source, why = "the raw text", ""
-    if len(chosen) < wanted / 2 or n_hidden > _MAX_HIDDEN_SHARE * len(chosen):
+    if len(chosen) < wanted / 2 or len(raw) - len(chosen) > _MAX_MATCHED_SHARE * len(raw):
         lines = [line for line in SAMPLE.read_text("utf-8").splitlines() if line[0] != "#"]
         Random(seed).shuffle(lines)
         chosen = [nlp.make_doc(line) for line in lines if not matcher.find(line)]

@@ -11,7 +11,7 @@ STEPS = ["--training.max_steps", 2, "--training.before_update.marker_warmup_step
 
 @pytest.fixture
 def command(files, monkeypatch):
-    """Quick, but for the weights of the fast model from the labels alone, which are the test's."""
+    """Given the steps of the fast model that the student is compared with."""
     monkeypatch.setattr(teacher, "_MAX_EPOCHS", 2)
     make_config = recipe.make_config
 
@@ -70,7 +70,7 @@ def test_without_dev_data_some_is_held_out(command, eventdet, tiny_bert, tmp_pat
         raise OSError("Stopped")
 
     monkeypatch.setattr(teacher.Teaching, "run", stop)
-    assert eventdet(*command(1), "--teacher", tiny_bert, "-o", tmp_path / "m") == 1
+    assert eventdet(*command(1), "--teacher", tiny_bert, "--seed", 1, "-o", tmp_path) == 1
     docs, dev = ({doc.text for doc in part} for part in (runs[0].docs, runs[0].dev))
     assert (len(docs), len(dev)) == (5, 1) and docs.isdisjoint(dev)
 

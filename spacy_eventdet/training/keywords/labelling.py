@@ -14,14 +14,13 @@ from spacy.tokens import Doc
 from ...data.codec import EVENTS_KEY, to_doc
 from ...data.document import Document, EventRecord, Extent, ExtentIndex
 from ...data.spans import read_extent
-from ...encoders.types import Array
 from ...errors import EventDetError
 from ...keywords import KeywordMatcher, Match, Schema
 from ...keywords.schema import STRUCK_OUT
 from ...loading import get_detector
 from ...pipeline.trigger_knowledge import TriggerKnowledge
 from ..unlabelled import to_sentences
-from .growth import Growth, grow
+from .growth import grow
 from .usage import Usage
 
 # This much text is read whole. Of the rest, only what has a keyword that is still rare.
@@ -34,6 +33,9 @@ _RANDOM_SENTENCES = 300
 # A use that WordNet takes for no event must be in this share of the text's tokens that are most
 # like the type's keywords.
 _MEANT_SHARE = 0.05
+
+# Whether WordNet takes a match for an event, and the rows of its tokens.
+_Use = tuple[bool, range]
 
 
 @dataclass
@@ -77,10 +79,8 @@ class _Labeller:
         self, schema: Schema, sentences: list[Doc], matches: list[list[Match]], usage: Usage
     ) -> None:
         self._sentences, self._matches, self._usage = sentences, matches, usage
-        self._matcher, self._knowledge = (
-            KeywordMatcher(schema),
-            TriggerKnowledge(sentences[0].vocab),
-        )
+        self._matcher = KeywordMatcher(schema)
+        self._knowledge = TriggerKnowledge(sentences[0].vocab)
         self._marks: dict[int, ExtentIndex] = {}
         self._centres = {label: usage.centre(rows) for label, rows in self._keyword_rows().items()}
         self._bars = {
@@ -92,7 +92,7 @@ class _Labeller:
             for word, rows in usage.rows_by_word().items()
             if not self._matcher.find(word)
         }
-        self.growth: Growth = grow(schema, self._centres, words)
+        self.growth = grow(schema, self._centres, words)
 
     def label(self, number: int) -> Document:
         doc, events = self._sentences[number], []
@@ -110,20 +110,16 @@ class _Labeller:
 
     def _keyword_rows(self) -> dict[str, list[list[int]]]:
         """For each keyword of each type, its tokens in the uses that are most surely the type's."""
-        uses: dict[str, dict[str, list[tuple[bool, range]]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
+        uses: dict[str, dict[str, list[_Use]]] = defaultdict(lambda: defaultdict(list))
         shared = set()
         for number, matches in enumerate(self._matches):
             for match in matches:
-                rows = self._usage.rows(number, match.trigger)
-                uses[match.label][match.keyword].append(
-                    (self._is_event(number, match.trigger), rows)
-                )
+                use = self._is_event(number, match.trigger), self._usage.rows(number, match.trigger)
+                uses[match.label][match.keyword].append(use)
                 if sum(other.start == match.start for other in matches) > 1:
                     shared.add(match.keyword)
 
-        def surest(own: list[tuple[bool, range]]) -> list[int]:
+        def surest(own: list[_Use]) -> list[int]:
             has_events = any(is_event for is_event, _ in own)
             return [row for is_event, rows in own if is_event == has_events for row in rows]
 
@@ -143,10 +139,9 @@ class _Labeller:
             self._marks[number] = ExtentIndex(read_extent(mark.trigger) for mark in marks)
         return bool(self._marks[number].overlapping(trigger))
 
-    def _likeness(self, number: int, trigger: Extent) -> Array:
-        return (
-            self._usage.centre([self._usage.rows(number, trigger)]) @ self._centres[trigger.label]
-        )
+    def _likeness(self, number: int, trigger: Extent) -> float:
+        vector = self._usage.centre([self._usage.rows(number, trigger)])
+        return float(vector @ self._centres[trigger.label])
 
 
 def _read_sentences(nlp: Language, passages: list[str], matcher: KeywordMatcher) -> Iterator[Doc]:
