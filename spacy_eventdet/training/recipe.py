@@ -58,7 +58,8 @@ class Recipe:
         matched = self.keyword_labels.docs if self.keyword_labels else []
         if not self.docs:
             return self._from_keywords(matched)
-        negatives, notes = [], []
+        negatives: list[Doc] = []
+        notes = []
         if self.adds_negatives and lacks_negatives(self.docs):
             negatives, note = find_negatives(
                 self.docs, self._passages, spacy.blank("en"), self._seed

@@ -203,8 +203,8 @@ def fit(
             config["training"]["before_update"]["labels_first"] = False
         nlp = loop.start(config, gpu_id, scores=bool(dev))
         if supervised and goes_on:
-            for own, component in loop.trained_components(nlp):
-                learnt: Any = supervised.get_pipe(own)
+            for pipe_name, component in loop.trained_components(nlp):
+                learnt: Any = supervised.get_pipe(pipe_name)
                 component.from_bytes(learnt.to_bytes(exclude=["vocab"]), exclude=["vocab"])
         loop.run(nlp, gpu_id, folder if dev else None)
         return spacy.load(folder / DIR_MODEL_BEST) if dev else nlp
