@@ -67,10 +67,10 @@ def tune_details(details: EventDetails, examples: Iterable[Example]) -> None:
 
 def create_tuning_callback() -> Callable[[Language], Language]:
     """For `[training.before_to_disk]`: tune on the dev corpus whenever the pipeline is saved."""
-    return _tune_on_dev
+    return tune_on_dev
 
 
-def _tune_on_dev(nlp: Language) -> Language:
+def tune_on_dev(nlp: Language) -> Language:
     config = nlp.config.interpolate()
     (corpus,) = resolve_dot_names(config, [config["training"]["dev_corpus"]])
     for name, component in nlp.pipeline:
