@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import parser_rules
 import spacy
 import typer
 from spacy.scorer import PRFScore
 
-import parser_rules
 from spacy_eventdet.data.codec import get_records, to_doc
 from spacy_eventdet.data.document import ArgumentRecord, Document, EventRecord
 from spacy_eventdet.formats import read_gold
@@ -74,7 +74,7 @@ def read_m2e2(file: Path) -> Iterator[Document]:
 
 
 def score_m2e2(documents: list[Document], system: System) -> str:
-    """A phrase is right if it has the role and the head's end, but not the trigger, and is short."""
+    """A right phrase has the role and the head's end, but not the trigger, and is short."""
     score = PRFScore()
     for document, gold, found, _ in pair_events(documents, system(documents)):
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy
 import typer
+from tasks import Tasks, read_tasks
 from thinc.api import Adam, Linear, Model, fix_random_seed, set_dropout_rate, zero_init
 
 from spacy_eventdet.encoders.fast.embed import FormEmbed
@@ -17,7 +18,6 @@ from spacy_eventdet.encoders.types import Array
 from spacy_eventdet.encoders.words import MASK, Words, ranges
 from spacy_eventdet.heads.losses import kl_divergence
 from spacy_eventdet.training.schedule import rise_and_fall
-from tasks import Tasks, read_tasks
 
 # Each is for one word that has the task. Few words have a frame or a sense.
 _WEIGHTS = {

@@ -8,12 +8,12 @@ from xml.etree import ElementTree
 
 import numpy
 import spacy
+from parse import FRAMES_KEY
 from spacy.attrs import DEP, HEAD, TAG
 from spacy.tokens import Doc, DocBin
 from spacy.util import minibatch
 from spacy.vocab import Vocab
 
-from parse import FRAMES_KEY
 from spacy_eventdet.encoders.reading import read_words
 from spacy_eventdet.encoders.types import Array
 from spacy_eventdet.encoders.words import Words

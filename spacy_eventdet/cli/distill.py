@@ -35,7 +35,7 @@ def distill(
     ] = Distillation.max_words,
     epochs: Annotated[int, Option(min=1)] = Distillation.epochs,
     base: Annotated[
-        str, Option(help='The shipped model whose encoder the student starts from, or "none".')
+        str, Option(help='What the student starts from: a shipped model, "encoder" or "none".')
     ] = "general",
     cache: Annotated[
         Path | None, Option(help="Where the teachers' output is kept. [default: OUTPUT-cache]")

@@ -17,7 +17,9 @@ from ..errors import EventDetError
 from ..formats import Account, ReadOptions, check_has_triggers, read_labelled
 from ..formats.files import numbered_lines, walk
 from ..keywords import read_schema
+from ..loading import find_details
 from ..training.config import find_config
+from ..training.details import DetailsResult
 from ..training.keywords.labelling import KeywordLabels
 from ..training.output import check_output, save_pipeline
 from ..training.recipe import Recipe
@@ -153,10 +155,14 @@ def train(
         _print_keywords(recipe.keyword_labels)
     with show_validation_error(hint_fill=False):
         result = recipe.run()
+        details = recipe.add_details(result.nlp)
     result.nlp.config["paths"].update(train=data and str(data), dev=dev and str(dev))
     save_pipeline(result.nlp, output)
     _print_result(result)
-    print(f"Saved to {output}. To use it: eventdet detect FILE --model {output}")
+    if details:
+        _print_details(details)
+    flag = " --details" if find_details(result.nlp) else ""
+    print(f"Saved to {output}. To use it: eventdet detect FILE --model {output}{flag}")
 
 
 def _check_inputs(
@@ -213,6 +219,19 @@ def _print_result(result: Result) -> None:
     if report:
         f_score, low, high = (100 * x for x in (report.scores["f"], *report.interval))
         print(f"F1 {f_score:.1f} (95% interval {low:.1f} to {high:.1f}) {report.method}.")
+
+
+def _print_details(details: DetailsResult) -> None:
+    names = {
+        "arguments_f": "arguments F1",
+        "arguments_overlap_f": "by overlap",
+        "factuality_f": "factuality F1",
+    }
+    scores = {name: details.scores.get(key) for key, name in names.items()}
+    if shown := [f"{name} {100 * x:.1f}" for name, x in scores.items() if x is not None]:
+        print(f"event_details, on gold triggers: {', '.join(shown)}, {details.method}.")
+    else:
+        print("event_details is trained, but not scored: no held-out event has its labels.")
 
 
 def _print_scores(report: Report) -> None:

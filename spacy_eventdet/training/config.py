@@ -20,6 +20,7 @@ from ..shipped import ENCODER, shipped_models
 _SCALED_CONFIGS = ("fast", "transformer")
 _TUNED_FOR_WORDS = 25_000
 _MIN_SCALE = 0.35
+_ADD_DETAILS = "spacy_eventdet.add_details.v1"
 
 
 def find_config(name: str) -> Path:
@@ -64,6 +65,8 @@ def make_config(
         own["training.before_update.text_field"] = text_field
         own["training.before_update.encoding"] = encoding
     own[f"initialize.components.{_component(config, 'event_detector')}.keep_types"] = keep_types
+    if (config.get("initialize", {}).get("after_init") or {}).get("@callbacks") == _ADD_DETAILS:
+        own["initialize.after_init"] = None  # they are trained afterwards, at their own pace
     if trigger_words:
         own[f"components.{_component(config, 'trigger_knowledge')}.add"] = trigger_words
     if base is not None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import spacy
+from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Config
 
@@ -15,10 +16,11 @@ from ..data.codec import COMPLETE_FOR, EVENTS_KEY
 from ..errors import EventDetError
 from ..formats import ReadOptions
 from ..keywords import Schema
-from ..loading import get_detector, load_pipeline
+from ..loading import get_detector, load_pipeline, shipped_details
 from ..scoring.calibration import Tuning
-from ..shipped import shipped_models
+from ..shipped import ENCODER, shipped_models
 from .config import make_config
+from .details import DetailsResult, add_trained_details
 from .keywords.deferring import defer_to_labels
 from .keywords.labelling import KeywordLabels, label_by_keywords
 from .negatives import find_negatives, lacks_negatives
@@ -80,6 +82,13 @@ class Recipe:
         result.notes[:0] = notes
         return result
 
+    def add_details(self, nlp: Language) -> DetailsResult | None:
+        """If the labels have arguments or factuality, give `nlp` an `event_details` for them."""
+        base = shipped_details(self.base or "general")
+        return add_trained_details(
+            nlp, self.docs, self.dev, base=base, seed=self._seed, gpu_id=self.gpu_id
+        )
+
     @cached_property
     def keyword_labels(self) -> KeywordLabels | None:
         if self.schema is None:
@@ -102,7 +111,7 @@ class Recipe:
         return Result(nlp, None, [note])
 
     def _with_teacher(self, negatives: list[Doc], matched: list[Doc], *, compares: bool) -> Result:
-        if self.keep_types or self.base not in (None, "none", *shipped_models()):
+        if self.keep_types or self.base not in (None, "none", ENCODER, *shipped_models()):
             raise EventDetError(
                 "The student of --teacher has only the data's types, and starts from a shipped "
                 f"model: leave out --keep-types, and give --base {' or '.join(shipped_models())}."

@@ -71,7 +71,7 @@ def argument_loss(
 
 
 def decode_phrases(logits: Array, focus: Focus) -> Iterator[Phrase]:
-    """The likeliest phrases that do not overlap in a role, each with the chance of an argument there."""
+    """The likeliest phrases that do not overlap in a role."""
     parts, _ = _padded_marginals(logits, _is_word(focus.lengths))
     events, firsts, roles = (parts[..., START] >= _MIN_PROBABILITY).nonzero()
     starts, inside, ends = parts[events, :, roles].transpose(2, 0, 1)  # each (candidates, words)

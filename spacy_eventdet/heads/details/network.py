@@ -1,4 +1,4 @@
-"""Read a sentence once, then once more for each of its events, knowing which word is the trigger."""
+"""Read a sentence once, and then once more for each of its events, with the trigger marked."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias, cast
@@ -37,7 +37,7 @@ DetailsModel: TypeAlias = Model[Focus, Logits]
 def build_details_model(
     encoder: Encoder, width: int = 128, dilations: Sequence[int] = (0, 0, 1)
 ) -> DetailsModel:
-    """`width` and `dilations` are as in the fast encoder, for the layers that run for each event."""
+    """`width` and `dilations` are as in the fast encoder, for the layers run for each event."""
     if not isinstance(encoder, WindowedEncoder):
         raise EventDetError(
             "event_details reads only the sentences that have events, so its encoder must be "
