@@ -12,6 +12,8 @@ from .convert import convert
 from .detect import detect
 from .distill import distill
 from .evaluate import evaluate
+from .suggest import suggest
+from .teach import teach
 from .train import train
 from .types import types
 from .word_tables import topics, vectors
@@ -27,6 +29,10 @@ app.command()(detect)
 app.command()(types)
 app.command()(convert)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
+for command in suggest, teach:
+    app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
+        command
+    )
 app.command()(distill)
 app.command()(evaluate)
 app.command()(vectors)

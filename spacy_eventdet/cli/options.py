@@ -59,6 +59,14 @@ TagNames = Annotated[
     str | None, Option(metavar="O,B-A,I-A", help="For tags that are numbers: their names, from 0.")
 ]
 ModelOutput = Annotated[Path, Option("--output", "-o", help="The folder for the new pipeline.")]
+SchemaFile = Annotated[
+    Path, Argument(help="YAML or JSON with each type's keywords: 'Layoff: [lay off, job cuts]'.")
+]
+RawText = Annotated[Path, Argument(help="Raw text to choose from: a file, a folder or -.")]
+RawFormat = Annotated[
+    InputFormat | None, Option(metavar="NAME", help="The format of RAW. [default: from the files]")
+]
+Base = Annotated[str, Option(help="The model to start from.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace a pipeline that is there.")]
 GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]
 

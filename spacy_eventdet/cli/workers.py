@@ -1,9 +1,6 @@
 """Running batches through a model, in this process or several, with results in input order."""
 
 import multiprocessing
-import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -22,6 +19,7 @@ from ..formats.files import checksum, walk
 from ..formats.items import Item
 from ..formats.writers import jsonl
 from ..loading import config_path, load_pipeline
+from ..processes import follow_parent
 from ..records import ToRows, detect_records, prepare
 from ..shipped import FOLDER, shipped_models
 
@@ -94,14 +92,7 @@ _job: Job
 def _start_worker(job: Job) -> None:
     global _job
     _job = job
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    follow_parent()
 
 
 def _run_in_worker(batch: list[Item]) -> list[Result]:

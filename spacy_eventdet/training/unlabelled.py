@@ -3,9 +3,10 @@
 import heapq
 import random
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
+from typing import TypeVar
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -15,6 +16,8 @@ from ..errors import EventDetError
 from ..formats import ReadOptions, read_texts
 
 DEFAULT_MAX_WORDS = 1_000_000
+
+T = TypeVar("T")
 
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 # At most 1,000 characters: all that is left, or up to a sentence's end, or else a word's.
@@ -28,21 +31,42 @@ def sample_passages(
     if max_words < 1:
         raise EventDetError(f"max_words is {max_words}: give a number above 0.")
     paths = list(paths)
-    rng = random.Random(seed)
-    kept: list[tuple[float, int, str]] = []  # a heap: the lowest lot is the first to go
-    total = 0
-    for passage in read_passages(paths, options):
-        lot = rng.random()
-        if total < max_words or lot > kept[0][0]:
-            # A run with no spaces must count too, or the budget would not bound memory.
-            size = max(len(passage.split()), len(passage) // 20)
-            heapq.heappush(kept, (lot, size, passage))
-            total += size
-            while total - kept[0][1] >= max_words:
-                total -= heapq.heappop(kept)[1]
-    if not kept:
+    passages = sample_texts(read_passages(paths, options), str, max_words=max_words, seed=seed)
+    if not passages:
         raise EventDetError(f"{', '.join(map(str, paths))} holds no text: give raw English text.")
-    return [passage for *_, passage in sorted(kept)]
+    return passages
+
+
+def sample_texts(
+    items: Iterable[T],
+    get_text: Callable[[T], str],
+    *,
+    max_words: int,
+    seed: int,
+    on_drop: Callable[[T], None] = lambda item: None,
+) -> list[T]:
+    """A reservoir sample. `on_drop` is given each item that is not in it."""
+    rng = random.Random(seed)
+    kept: list[tuple[float, int, int, T]] = []  # a heap: the lowest lot is the first to go
+    total = 0
+    for number, item in enumerate(items):
+        lot = rng.random()
+        if total >= max_words and lot <= kept[0][0]:
+            on_drop(item)
+            continue
+        size = count_words(get_text(item))
+        heapq.heappush(kept, (lot, size, number, item))
+        total += size
+        while total - kept[0][1] >= max_words:
+            _, size, _, dropped = heapq.heappop(kept)
+            total -= size
+            on_drop(dropped)
+    return [item for *_, item in sorted(kept)]
+
+
+def count_words(text: str) -> int:
+    """A run with no spaces must count too, or a budget of words would not bound memory."""
+    return max(len(text.split()), len(text) // 20)
 
 
 def to_sentences(nlp: Language, passages: Iterable[str]) -> Iterator[Doc]:
@@ -57,5 +81,12 @@ def to_sentences(nlp: Language, passages: Iterable[str]) -> Iterator[Doc]:
 def read_passages(paths: list[Path], options: ReadOptions | None) -> Iterator[str]:
     for path in paths:
         for text in read_texts(path, options):
-            for paragraph in _PARAGRAPH_BREAK.split(text):
-                yield from (match[0].rstrip() for match in _PASSAGE.finditer(paragraph))
+            yield from (text[start:end] for start, end in find_passages(text))
+
+
+def find_passages(text: str) -> Iterator[tuple[int, int]]:
+    """Where each passage starts and ends."""
+    edges = [0, *(at for gap in _PARAGRAPH_BREAK.finditer(text) for at in gap.span()), len(text)]
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        for match in _PASSAGE.finditer(text, start, end):
+            yield match.start(), match.start() + len(match[0].rstrip())

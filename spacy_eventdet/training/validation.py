@@ -77,16 +77,16 @@ def train_best(
         )
     if (nlp := best.nlp) is None:
         print("Training on all folds", file=sys.stderr)
-        nlp = _fit(best.config, docs, None, gpu_id)
+        nlp = fit(best.config, docs, None, gpu_id)
 
-    # The saved config is the user's, without what `_fit` changed.
+    # The saved config is the user's, without what `fit` changed.
     nlp.config = spacy.util.load_model_from_config(best.config, auto_fill=True).config
     resolve_optimizer_variables(nlp)
     get_detector(nlp).tuning = best.tuning
     scores = score_triggers(best.reported)
     nlp.meta["performance"] = {f"{EVENTS_KEY}_{k}": v for k, v in without_counts(scores).items()}
     lookup_scores = score_triggers(own.baseline() for own in best.reported)
-    return Result(nlp, plan.method, scores, lookup_scores, _interval(best.reported), note)
+    return Result(nlp, plan.method, scores, lookup_scores, f_interval(best.reported), note)
 
 
 def _try(config: Config, plan: Plan, gpu_id: int) -> _Trial:
@@ -94,7 +94,7 @@ def _try(config: Config, plan: Plan, gpu_id: int) -> _Trial:
     for number, (docs, dev) in enumerate(plan.splits, 1):
         if plan.is_cross_validation:
             print(f"Fold {number} of {len(plan.splits)}", file=sys.stderr)
-        nlp = _fit(config, docs, None if plan.is_cross_validation else dev, gpu_id)
+        nlp = fit(config, docs, None if plan.is_cross_validation else dev, gpu_id)
         detector = get_detector(nlp)
         folds.append(hold_out(nlp, detector, (make_example(nlp, doc) for doc in dev)))
     held_out = [own for fold in folds for own in fold]
@@ -117,7 +117,7 @@ def _tuned_on_the_rest(detector: EventDetector, folds: list[list[Comparison]]) -
     return reported
 
 
-def _fit(config: Config, docs: list[Doc], dev: list[Doc] | None, gpu_id: int) -> Language:
+def fit(config: Config, docs: list[Doc], dev: list[Doc] | None, gpu_id: int) -> Language:
     """With `dev`, the best checkpoint. Without, the last, as nothing honest could choose one."""
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -138,7 +138,7 @@ def _fit(config: Config, docs: list[Doc], dev: list[Doc] | None, gpu_id: int) ->
         return spacy.load(folder / DIR_MODEL_BEST) if dev else nlp
 
 
-def _interval(reported: list[Comparison]) -> tuple[float, float]:
+def f_interval(reported: list[Comparison]) -> tuple[float, float]:
     right = numpy.array([len(own.gold & own.predicted.keys()) for own in reported])
     total = numpy.array([own.n_gold + len(own.predicted) for own in reported])
     rng = numpy.random.default_rng(0)

@@ -89,6 +89,7 @@ def _draft(task: Document, results: list[Record], options: ReadOptions) -> Draft
             draft.unread[f"answers about a whole text ({result.get('from_name')})"] += 1
     by_id = {id_: _mentions(region, task.text) for id_, region in regions.items()}
     draft.mentions = [mention for mentions in by_id.values() for mention in mentions]
+    draft.take_complete_for()
     draft.links = []
     for relation in (result for result in results if result.get("type") == "relation"):
         ids = [relation["from_id"], relation["to_id"]]

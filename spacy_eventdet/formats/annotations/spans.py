@@ -7,6 +7,7 @@ from typing import Any
 from ...data.document import FACTUALITIES, Document, Record
 from ...errors import EventDetError
 from ..fields import find_field, from_fields
+from ..gold.acceptance import UNACCEPTED, take_unchecked
 from ..gold.draft import Draft, Kind, Link, Mention, make_mention, missing, other_keys
 from ..gold.refusals import SPAN_EXAMPLE, annotation_fields, unknown_layout
 from ..gold.resolving import with_entities
@@ -60,6 +61,9 @@ def _draft(document: Document, options: ReadOptions) -> Draft:
     if fields.get("answer") in ("reject", "ignore"):
         draft.rejected = "rejected or ignored in Prodigy"
         return draft
+    if take_unchecked(fields):
+        draft.rejected = UNACCEPTED
+        return draft
     draft.annotator = next((str(fields[key]) for key in _ANNOTATOR_FIELDS if fields.get(key)), "")
     fields.pop("tokens", None)
     spans = _pop_spans(draft)
@@ -72,13 +76,7 @@ def _draft(document: Document, options: ReadOptions) -> Draft:
         _read_relations(draft, spans + entities)
     if _is_span_list(fields.get("skipped"), "start"):
         draft.mentions += [_mention(span, "skipped") for span in fields.pop("skipped")]
-    if (types := fields.pop("complete_for", None)) is not None:
-        if not (isinstance(types, list) and all(isinstance(t, str) and t.strip() for t in types)):
-            raise EventDetError(
-                f'{draft.place}: "complete_for" is {types!r:.60}. Write a list of types, like '
-                '["Arrest"].'
-            )
-        draft.complete_for = frozenset(map(str.strip, types))
+    draft.take_complete_for()
     draft.entities_follow_corpus = bool(options.types)
     draft.passed_over = annotation_fields(fields)
     return draft

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from ...data.document import Document, Record
+from ...errors import EventDetError
 from ..options import Offsets
 
 # A "span" is a trigger or an entity, as --types says. A "filler" is only ever an argument.
@@ -74,6 +75,19 @@ class Draft(Document):
     unread: Counter[str] = field(default_factory=Counter)
     notes: list[tuple[str, str]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+
+    def take_complete_for(self) -> None:
+        """From the fields. A record that has it is labelled, even if it has no span."""
+        if (types := self.fields.get("complete_for")) is not None:
+            if not (
+                isinstance(types, list) and all(isinstance(t, str) and t.strip() for t in types)
+            ):
+                raise EventDetError(
+                    f'{self.place}: "complete_for" is {types!r:.60}. Write a list of types, like '
+                    '["Arrest"].'
+                )
+            self.complete_for, self.maybe_unlabelled = frozenset(map(str.strip, types)), False
+        self.fields = {name: own for name, own in self.fields.items() if name != "complete_for"}
 
     def all_mentions(self) -> list[Mention]:
         """With those that only an argument or a link points to."""

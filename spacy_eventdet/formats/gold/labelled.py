@@ -15,6 +15,7 @@ from ...errors import EventDetError
 from ..options import ReadOptions
 from ..reading import read_documents
 from . import labels
+from .acceptance import still_marked
 from .account import Account
 from .copies import drop_copies, note_conflicts
 from .counting import choose_counting
@@ -106,8 +107,8 @@ def _read_drafts(
             errors.append(item)
         elif not isinstance(item, Draft):
             drafts.append(Draft(**vars(item)))
-        elif item.rejected:
-            account.remark(f"left out ({item.rejected})", item)
+        elif reason := item.rejected or still_marked(item):
+            account.remark(f"left out ({reason})", item)
             account.unread.update(item.unread)
         else:
             drafts.append(item)

@@ -24,17 +24,19 @@ def to_rows(record: Record, doc: Doc) -> list[Record]:
     return [{name: record[name] for name in ("id", "text", "spans")} | {"entities": entities}]
 
 
-def write(documents: Iterable[Document], folder: Path) -> None:
+def write(documents: Iterable[Document], folder: Path, types: Iterable[str] = ()) -> None:
     """Write gold documents. The collection says that an empty .ann file means "no events"."""
-    export((to_record(replace(document, fields={})) for document in documents), folder)
+    export((to_record(replace(document, fields={})) for document in documents), folder, types)
     with (folder / CONFIG).open("a", encoding="utf-8") as config:
         print(ALL_LABELLED, file=config)
 
 
-def export(rows: Iterable[Record], folder: Path) -> None:
+def export(rows: Iterable[Record], folder: Path, types: Iterable[str] = ()) -> None:
+    """brat offers `types` as well as those that the rows have."""
     folder.mkdir()
     taken: set[str] = set()
     scheme = _Scheme()
+    scheme.roles.update({scheme.name(label): set() for label in types})
     for number, row in enumerate(rows, 1):
         stem = _brat_name(str(row["id"]).removesuffix(".txt"))[-100:]
         while stem.lower() in taken or _WINDOWS_DEVICE.fullmatch(stem):

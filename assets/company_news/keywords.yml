@@ -1,0 +1,6 @@
+Acquisition: [acquire, acquisition, takeover]
+Funding: [raise, funding, investment]
+Hiring: [hire, appoint, recruit]
+Lawsuit: [sue, lawsuit]
+Layoff: [lay off, job cuts, redundancy]
+Product_launch: [launch, unveil, release]

@@ -1,0 +1,1 @@
+"""The page of `eventdet teach`, and what stands behind it."""
