@@ -33,6 +33,7 @@ import srsly
 import typer
 from matplotlib import pyplot
 from runs import kept, percent
+from spacy.cli._util import parse_config_overrides
 from spacy.language import Language
 
 from spacy_eventdet.data.codec import EVENTS_KEY, from_doc
@@ -93,7 +94,8 @@ def simulate(corpora: Path, name: str, pool: str, arm: str, seed: int, *, test: 
         others = other_text(corpora, 9 * sum(count_words(own.text) for own in gold))
         passages += to_passages(Document(text, id="") for text in others)
     random.Random(seed).shuffle(passages)
-    trainer, archive = Trainer(overrides={"system.seed": seed}), Archive(passages, [])
+    overrides = {"system.seed": seed, **parse_config_overrides([])}  # SPACY_CONFIG_OVERRIDES
+    trainer, archive = Trainer(overrides=overrides), Archive(passages, [])
     adviser, at_random = Adviser(archive, trainer, seed), archive.draw(random.Random(seed))
     if arm == "random":  # not neighbours from a few passages
         at_random = iter(random.Random(seed).sample(list(islice(at_random, 5000)), SIZES[-1]))

@@ -24,6 +24,8 @@ from .seen import Seen
 WORDS_PER_ROUND = 150_000
 # Asked for many sentences, it reads more, so that there is still a choice.
 _WORDS_PER_SUGGESTION = 500
+# A span is suggested if it is likelier right than wrong.
+_SUGGESTED_SCORE = 0.5
 
 
 class Adviser:
@@ -47,7 +49,7 @@ class Adviser:
         matcher, rng = KeywordMatcher(schema), random.Random(f"{self.seed} {len(labelled)}")
         seen = Seen(chain((document.text for document in labelled), passed))
         covered = Covered.by(labelled, matcher)
-        threshold = get_detector(self.nlp).threshold if self.nlp else None
+        threshold = _SUGGESTED_SCORE if self.nlp else None
         n_words = max(WORDS_PER_ROUND, count * _WORDS_PER_SUGGESTION)
         chosen: list[Suggestion] = []
         # There is a second round only if the first had too few sentences that are new.

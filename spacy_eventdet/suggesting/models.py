@@ -21,8 +21,8 @@ from .archive import english
 
 # With fewer, a model would know less than the keywords do.
 _MIN_SENTENCES, _MIN_TRIGGERS = 10, 3
-# A model on the way takes no more steps than suit this many words, so that it comes soon.
-_QUICK_WORDS = 5_000
+# A model on the way has to come soon. At 200 sentences, more steps were no better.
+_QUICK = {"training.max_steps": 160}
 # With fewer, an estimate would be mostly luck.
 MIN_CHECKED_TRIGGERS = 10
 
@@ -36,7 +36,7 @@ class Trainer:
 
     def check(self) -> None:
         """Refuse a wrong base or setting before anyone has labelled anything."""
-        self._config(_QUICK_WORDS)
+        self._config([])
 
     def load_base(self) -> Language:
         return load_pipeline("general" if self.base == "none" else self.base)
@@ -47,15 +47,16 @@ class Trainer:
         n_triggers = sum(len(doc.spans[EVENTS_KEY]) for doc in docs)
         if n_triggers < _MIN_TRIGGERS or max(len(docs), n_triggers) < _MIN_SENTENCES:
             return None
-        return fit(self._config(min(sum(map(len, docs)), _QUICK_WORDS)), docs, None, gpu_id=-1)
+        return fit(self._config(docs, **_QUICK), docs, None, gpu_id=-1)
 
     def train_fully(self, documents: Sequence[Document]) -> Language:
         docs = _to_docs(documents)
-        return train_best(self._config(sum(map(len, docs))), docs).nlp
+        return train_best(self._config(docs), docs).nlp
 
-    def _config(self, n_words: int) -> Config:
+    def _config(self, docs: list[Doc], **defaults: Any) -> Config:
+        overrides, n_words = defaults | self.overrides, sum(map(len, docs))
         with show_validation_error(hint_fill=False):
-            return make_config("fast", self.overrides, n_words=n_words, base=self.base)
+            return make_config("fast", overrides, n_words=n_words, base=self.base)
 
 
 class Estimate(NamedTuple):
