@@ -72,7 +72,7 @@ def word(page, text):
 
 def test_from_the_first_sentence_to_a_model_by_keyboard_alone(page, labels, tmp_path):
     expect(page.locator("mark")).to_have_text(["laid offLayoff", "hiredHiring"])
-    press(page, "ArrowRight ArrowRight ArrowRight Delete")
+    press(page, "ArrowDown ArrowDown Delete")
     press(page, "ArrowRight ArrowRight ArrowRight ArrowRight Shift+ArrowRight t")
     page.keyboard.type("Strike")
     press(page, "Enter")
@@ -90,7 +90,7 @@ def test_from_the_first_sentence_to_a_model_by_keyboard_alone(page, labels, tmp_
     expect(page.locator("mark")).to_have_text("suedLawsuit")
     send(page, "b")
     expect(page.locator("#reason")).to_have_text("Your answer 1 of 1")
-    press(page, "1 n")
+    press(page, "ArrowRight ArrowRight ArrowRight 1 n")
     expect(page.locator("#notice")).to_contain_text("has changes")
     send(page, "Enter")
     assert marked(labels)[0] == ("laid off", "Acquisition")
@@ -131,7 +131,7 @@ def test_text_stays_text_and_types_past_nine_have_keys(page, labels):
         page.keyboard.insert_text(name)
         press(page, "Enter")
         expect(page.locator(".type")).to_have_count(number)
-    press(page, "1 0")
+    press(page, "ArrowUp ArrowUp 1 0")
     expect(page.locator(".tag").first).to_have_text(MARKUP)
     press(page, "k")
     page.keyboard.insert_text("robot")

@@ -25,7 +25,6 @@ export class SentenceEditor {
     this.history = [];
     this.isDragging = false;
     this.anchor = this.cursor = null;
-    if (this.spans.length) this.#selectSpan(this.spans[0]);
   }
 
   get selectedText() {
@@ -50,6 +49,15 @@ export class SentenceEditor {
       this.anchor = this.cursor;
       if (this.selectedSpans.length) this.#selectSpan(this.selectedSpans[0]);
     }
+    this.onChange();
+  }
+
+  // To the next trigger or the one before, round and round.
+  jump(step) {
+    if (!this.spans.length) return;
+    const spans = [...this.spans].sort((a, b) => step * (a.start - b.start));
+    const from = this.cursor === null ? -step * Infinity : this.#selection()[0];
+    this.#selectSpan(spans.find((span) => step * span.start > step * from) ?? spans[0]);
     this.onChange();
   }
 

@@ -114,7 +114,7 @@ function describeEstimate() {
   const { estimate, n_checked_triggers: have, min_checked_triggers: need } = progress;
   if (estimate) {
     const basis = `${count(estimate.n_sentences, "random sentence")} with ${count(estimate.n_triggers, "trigger")}`;
-    return `On ${basis}, which the model has not learnt from. Your keywords alone score ${points(estimate.keywords_f)}.`;
+    return `Measured on ${basis}, which the model has not learnt from. Your keywords alone score ${points(estimate.keywords_f)}.`;
   }
   if (have >= need) return "It comes with the next model.";
   return `One sentence in five is drawn at random to measure the model. That takes ${need} triggers, and they have ${have} so far.`;
@@ -247,6 +247,7 @@ document.addEventListener("keydown", (event) => {
   // By its place too, since Shift may still be down from selecting.
   const digit = /^\d$/.test(key) ? key : event.code.match(/^Digit(\d)$/)?.[1];
   if (key === "ArrowLeft" || key === "ArrowRight") editor.move(key === "ArrowLeft" ? -1 : 1, event.shiftKey);
+  else if (key === "ArrowUp" || key === "ArrowDown") editor.jump(key === "ArrowUp" ? -1 : 1);
   else if (key === "Delete" || key === "Backspace") editor.unmark();
   else if (key === "Escape") editor.deselect();
   else if (digit) typeDigit(digit, event.timeStamp);
