@@ -14,7 +14,7 @@ from .distill import distill
 from .evaluate import evaluate
 from .suggest import suggest
 from .teach import teach
-from .train import train
+from .train import TrainCommand, train
 from .types import types
 from .word_tables import topics, vectors
 
@@ -28,11 +28,10 @@ app = typer.Typer(
 app.command()(detect)
 app.command()(types)
 app.command()(convert)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
-for command in suggest, teach:
-    app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
-        command
-    )
+app.command(cls=TrainCommand)(train)
+_WITH_OVERRIDES = {"allow_extra_args": True, "ignore_unknown_options": True}
+app.command(context_settings=_WITH_OVERRIDES)(teach)
+app.command(context_settings=_WITH_OVERRIDES)(suggest)
 app.command()(distill)
 app.command()(evaluate)
 app.command()(vectors)
