@@ -45,7 +45,7 @@ def to_card(record: Record, saved: Record | None) -> Record:
     """`words` are what can be marked. `revision` stands for the saved answer, if there is one."""
     text, (before, after) = record["text"], record.get("context", ("", ""))
     edges = {span[edge] for span in record["spans"] for edge in ("start", "end")}
-    words = []
+    words: list[tuple[int, int]] = []
     for token in english().make_doc(text):
         if not token.text.isspace():
             start, end = token.idx, token.idx + len(token)
