@@ -1,4 +1,4 @@
-"""Which sentences to label next: first every type and keyword, then what a model doubts.
+"""Which sentences to label next: first every type and keyword, then what a model doubts or misses.
 
 A word in doubt is worth more the more doubt it causes in all the candidates, and less each time
 that it is labelled or chosen. That gives variety, and lets a greedy choice be a lazy one.
@@ -9,6 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import cycle, islice
 from math import log2
 from typing import Literal, NamedTuple
 
@@ -16,11 +17,16 @@ from ..data.document import Document, EventRecord
 from ..keywords import KeywordMatcher, Match
 from .archive import Sentence, english
 from .seen import Seen
+from .topic import on_topic
 
-Reason = Literal["keyword", "doubt", "no_event", "random"]
+Reason = Literal["keyword", "doubt", "missed", "typical", "no_event", "random"]
 
-# One sentence in this many is one in which nothing is suggested.
-_NO_EVENT_EVERY = 8
+# In turn, the kind of random sentence that follows a best one. One on topic with no suggestion may
+# have a trigger that the model misses. A typical one shows how known words are mostly used.
+_BETWEEN: tuple[Reason, ...] = ("missed", "typical", "missed", "no_event")
+_TOPIC_EXAMPLES = 40
+# What doubt is worth in a sentence that is unlike those with events.
+_OFF_TOPIC = 0.4
 # A type is sought until it has this many triggers, or its keywords have had so many tries.
 _TRIGGERS_PER_TYPE, _TRIES_PER_TYPE = 2, 5
 # After this many labelled uses of a keyword, the model knows better than the keyword does.
@@ -56,6 +62,7 @@ class Covered:
     tries: Counter[str] = field(default_factory=Counter)  # of each type's keywords
     keywords: Counter[tuple[str, str]] = field(default_factory=Counter)
     words: Counter[str] = field(default_factory=Counter)  # by stem
+    with_events: list[str] = field(default_factory=list)  # labelled texts
 
     @classmethod
     def by(cls, documents: Iterable[Document], matcher: KeywordMatcher) -> "Covered":
@@ -65,6 +72,7 @@ class Covered:
             matches = [m for m in matcher.find(document.text) if only is None or m.label in only]
             covered.add(document.text, matches)
             covered.triggers.update(event.label for event in document.events or ())
+            covered.with_events += [document.text] * bool(document.events)
         return covered
 
     def add(self, text: str, matches: list[Match]) -> None:
@@ -95,20 +103,39 @@ class Chooser:
             for word, doubt in doubts.items():
                 self._spread[word] += doubt
         self._wanted = {m.label for c in candidates for m in c.matches if covered.lacks(m.label)}
+        self._topical = self._find_topical()
+        # As many words as a sentence has triggers. More would favour those where most are none.
+        self._n_counted = max(round(covered.triggers.total() / (len(covered.with_events) or 1)), 1)
 
     def __iter__(self) -> Iterator[Suggestion]:
-        plain = (i for i in range(len(self._candidates)) if not self._spans(i))
-        since_plain = 0
-        for index in self._best_first():
-            if self._is_new(index):
-                n_types, n_keywords, _ = self._worth(index)
-                is_doubt = self._threshold is not None and not (n_types or n_keywords)
-                yield self._take(index, "doubt" if is_doubt else "keyword")
-                since_plain += 1
-                if since_plain >= _NO_EVENT_EVERY - 1 and not n_types:
-                    since_plain = 0
-                    if (other := next(filter(self._is_new, plain), None)) is not None:
-                        yield self._take(other, "no_event")
+        # The candidates are in random order.
+        topical, indices = self._topical, range(len(self._candidates))
+        others: dict[Reason, Iterator[int]] = {
+            "typical": (i for i in indices if topical[i]),
+            "missed": (i for i in indices if topical[i] and not self._spans(i)),
+            "no_event": (i for i in indices if not self._spans(i)),
+        }
+        turns = cycle(_BETWEEN)
+        for index in filter(self._is_new, self._best_first()):
+            n_types, n_keywords, _ = self._worth(index)
+            is_doubt = self._threshold is not None and not (n_types or n_keywords)
+            yield self._take(index, "doubt" if is_doubt else "keyword")
+            if n_types:
+                continue
+            # Until every keyword has had its turn, only the sentences with no event come between.
+            if (reason := next(turns)) == "no_event" or not n_keywords:
+                for other in islice(filter(self._is_new, others[reason]), 1):
+                    yield self._take(other, reason)
+
+    def _find_topical(self) -> list[bool]:
+        """With few labels, the sentences with the most keywords stand in for those with events."""
+        texts, covered = [own.sentence.text for own in self._candidates], self._covered
+        matched = [own for own in self._candidates if own.matches]
+        matched.sort(key=lambda own: -len({match.keyword for match in own.matches}))
+        stand_ins = matched[: max(_TOPIC_EXAMPLES - len(covered.with_events), 0)]
+        examples = [*covered.with_events, *(own.sentence.text for own in stand_ins)]
+        keywords = {own.sentence.text[m.start : m.end] for own in matched for m in own.matches}
+        return on_topic(texts, examples, keywords)
 
     def _best_first(self) -> Iterator[int]:
         def entry(index: int) -> tuple[list[float], int]:
@@ -126,10 +153,12 @@ class Chooser:
         """The types and the keywords that a sentence would cover, and the doubt it would settle."""
         (sentence, matches, _), covered = self._candidates[index], self._covered
         keywords = {(match.label, match.keyword) for match in matches}
-        doubt = sum(
+        doubts = (
             own * self._spread[word] ** _SPREAD_POWER / (1 + covered.words[word])
             for word, own in self._doubts[index].items()
         )
+        doubt = sum(heapq.nlargest(self._n_counted, doubts))
+        doubt *= 1 if self._topical[index] else _OFF_TOPIC
         # Two at most, or lists of keywords would beat sentences that use them.
         return (
             min(len(self._wanted & {label for label, _ in keywords}), 2),
@@ -146,7 +175,8 @@ class Chooser:
         self._covered.add(sentence.text, matches)
         self._wanted -= {match.label for match in matches}
         spans = on_tokens(sentence.text, self._spans(index))
-        return Suggestion(sentence, spans, reason if self._doubts[index] else "no_event")
+        is_idle = reason in ("keyword", "doubt") and not (spans or self._doubts[index])
+        return Suggestion(sentence, spans, "no_event" if is_idle else reason)
 
     def _spans(self, index: int) -> list[EventRecord]:
         lowest, guesses = self._threshold, self._candidates[index].guesses

@@ -8,6 +8,8 @@ const DIGIT_MS = 700;
 const REASONS = {
   keyword: "Chosen for a keyword",
   doubt: "Chosen because the model is unsure",
+  missed: "Chosen because it may have an event that the model misses",
+  typical: "Chosen as a typical sentence on your subject",
   no_event: "This one may have no event",
   random: "Drawn at random to measure the model, so its guesses are hidden: mark every event",
 };
