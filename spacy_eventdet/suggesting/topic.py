@@ -15,7 +15,9 @@ _LEAST_TYPICAL = 0.25
 _WORD = re.compile(r"[^\W\d]+")
 
 
-def on_topic(texts: Sequence[str], examples: Sequence[str], triggers: Collection[str]) -> list[bool]:
+def on_topic(
+    texts: Sequence[str], examples: Sequence[str], triggers: Collection[str]
+) -> list[bool]:
     """By how much likelier a text's words are in `examples` than in `texts`, `triggers` aside."""
     if not (texts and examples):
         return [True] * len(texts)

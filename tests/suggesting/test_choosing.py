@@ -60,8 +60,8 @@ def choose(guesses, count, labelled=()):
 
 def test_doubt_comes_before_certainty_and_variety_before_repeats(monkeypatch):
     monkeypatch.setattr(choosing, "_BETWEEN", ["no_event"])  # and there is none
-    guesses = [("sure", 1.0), ("rare", 0.5), *[("common", 0.5)] * 4, ("faint", 0.03)]
-    assert choose(guesses, 6, ["sure"]) == ["common", "common", "rare", "common", "common", "faint"]
+    guesses = [("sure", 1.0), ("rare", 0.5), *[("common", 0.5)] * 4, ("new", 0.99)]
+    assert choose(guesses, 6, ["sure"]) == ["common", "common", "rare", "common", "common", "new"]
     assert choose(guesses, 1, ["common"] * 5) == ["rare"]
 
 
