@@ -45,9 +45,11 @@ workflows:
   train: [convert, train-model, evaluate]
   ace: [convert-ace, train-ace, evaluate-ace]
   wordnet: [build-wordnet]
-  general: [build-pieces, train-roberta, train-minilm, distill-general]
+  encoder: [join-news, build-pieces, parse-text, pretrain-encoder]
+  general: [join-news, train-general-teachers, distill-general]
   news: [join-news, train-news-teacher, distill-news]
-  biomedical: [train-cancer-genetics, distill-biomedical]
+  biomedical: [train-biomedical-teachers, distill-biomedical]
+  details: [join-news, train-details-teachers, distill-details, train-biomedical-details]
   mlee: [convert-mlee, train-vectors, train-topics, train-mlee-entities, train-cancer-genetics, compare-mlee]
   benchmark: [train-stock-ner, compare]
 

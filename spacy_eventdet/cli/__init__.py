@@ -12,6 +12,8 @@ from .convert import convert
 from .detect import detect
 from .distill import distill
 from .evaluate import evaluate
+from .suggest import suggest
+from .teach import teach
 from .train import TrainCommand, train
 from .types import types
 from .word_tables import topics, vectors
@@ -27,6 +29,9 @@ app.command()(detect)
 app.command()(types)
 app.command()(convert)
 app.command(cls=TrainCommand)(train)
+_WITH_OVERRIDES = {"allow_extra_args": True, "ignore_unknown_options": True}
+app.command(context_settings=_WITH_OVERRIDES)(teach)
+app.command(context_settings=_WITH_OVERRIDES)(suggest)
 app.command()(distill)
 app.command()(evaluate)
 app.command()(vectors)

@@ -116,7 +116,7 @@ def make_report(nlp: Language, reported: list[Comparison], method: str) -> Repor
     scores = score_triggers(reported)
     nlp.meta["performance"] = {f"{EVENTS_KEY}_{k}": v for k, v in without_counts(scores).items()}
     lookup_scores = score_triggers(own.baseline() for own in reported)
-    return Report(method, scores, lookup_scores, _interval(reported))
+    return Report(method, scores, lookup_scores, f_interval(reported))
 
 
 def predict_held_out(nlp: Language, dev: list[Doc]) -> list[Comparison]:
@@ -210,7 +210,7 @@ def fit(
         return spacy.load(folder / DIR_MODEL_BEST) if dev else nlp
 
 
-def _interval(reported: list[Comparison]) -> tuple[float, float]:
+def f_interval(reported: list[Comparison]) -> tuple[float, float]:
     right = numpy.array([len(own.gold & own.predicted.keys()) for own in reported])
     total = numpy.array([own.n_gold + len(own.predicted) for own in reported])
     rng = numpy.random.default_rng(0)
