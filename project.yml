@@ -16,6 +16,12 @@ vars:
   gpu_id: -1
   # The folder of public corpora that the other workflows read. docs/benchmarks.md has its layout.
   corpora: "corpora"
+  # How the fast teachers of `general` and `biomedical` differ from configs/fast.cfg.
+  fast_teacher: >-
+    --components.event_detector.fine_tuning_rate 0.5
+    --training.dropout 0.3 --training.batcher.size 1000 --training.optimizer.learn_rate.peak 0.006
+    --training.eval_frequency 200 --initialize.after_init null
+    --initialize.components.event_detector.split_tokens false
   # The `ace` workflow: your licensed copy of ACE 2005, its split list, and raw news text.
   ace: "corpora/ace2005/data/English"
   ace_split: "corpora/ace2005/split.csv"
@@ -127,44 +133,59 @@ commands:
       - "python scripts/piece_table.py spacy_eventdet/pretrained/pieces/table"
     outputs: ["spacy_eventdet/pretrained/pieces/table"]
 
-  - name: "train-roberta"
-    help: "Train the first teacher of `general`: RoBERTa-base, on labels"
+  - name: "parse-text"
+    help: "Parse the text to pretrain on, and run a transformer on some (needs en_core_web_md)"
     script:
-      - >-
-        python -m spacy_eventdet.step spacy train configs/teacher.cfg --output training/roberta --gpu-id ${vars.gpu_id}
-        --paths.train '["${vars.corpora}/maven/train.jsonl","assets/news_style/train.jsonl"]'
-        --paths.dev '${vars.corpora}/maven/dev.jsonl'
-    deps: ["configs/teacher.cfg", "${vars.corpora}/maven", "assets/news_style/train.jsonl"]
-    outputs: ["training/roberta/model-last"]
+      - "python -m spacy_eventdet.step scripts/encoder/parse.py '${vars.corpora}' corpus/news/raw.jsonl training/encoder/parsed"
+      - "python scripts/encoder/states.py training/encoder"
+    deps: ["corpus/news/raw.jsonl"]
+    outputs: ["training/encoder"]
 
-  - name: "train-minilm"
-    help: "Train the second teacher: all-MiniLM-L6-v2, with EKD"
+  - name: "pretrain-encoder"
+    help: "Pretrain the fast encoder, and ship it"
     script:
       - >-
-        python -m spacy_eventdet.step spacy train configs/transformer.cfg --output training/minilm --gpu-id ${vars.gpu_id}
-        --paths.train '["${vars.corpora}/maven/train.jsonl","assets/news_style/train.jsonl"]'
-        --paths.dev '${vars.corpora}/maven/dev.jsonl'
-        --paths.unlabelled '["${vars.corpora}/unlabelled/wikipedia.jsonl.gz","${vars.corpora}/unlabelled/wikinews.jsonl.gz"]'
-        --training.max_steps 1300 --training.eval_frequency 650 --training.patience 0
-        --training.batcher.size 900 --training.dropout 0.1
-        --training.before_update.unlabelled_ratio 1.0 --training.before_update.kl_weight 0.5
-        --training.before_update.supervised_share 0.4 --training.before_update.labels_first false
-    deps: ["configs/transformer.cfg", "${vars.corpora}/maven", "assets/news_style/train.jsonl"]
-    outputs: ["training/minilm/model-last"]
+        python -m spacy_eventdet.step scripts/encoder/pretrain.py training/encoder
+        '${vars.corpora}/nltk_data/corpora/semcor.zip' spacy_eventdet/pretrained/encoder/model
+    deps: ["training/encoder", "spacy_eventdet/pretrained/pieces/table"]
+    outputs: ["spacy_eventdet/pretrained/encoder/model"]
+
+  - name: "train-general-teachers"
+    help: "The teachers of `general`: version 0.2's model, and two fast ones that have more labels"
+    script:
+      - "python scripts/earlier.py general training/general-0.2"
+      - >-
+        python -m spacy_eventdet.step scripts/general/senses.py '${vars.corpora}' corpus/senses.jsonl
+        corpus/news/train.jsonl assets/news/written.jsonl
+      - >-
+        python -m spacy_eventdet.step spacy train configs/fast.cfg --output training/maven
+        ${vars.fast_teacher} --components.event_detector.pretrained encoder
+        --paths.train '["${vars.corpora}/maven/train.jsonl","${vars.corpora}/maven-partial/train.jsonl.gz","assets/news_style/train.jsonl"]'
+        --paths.dev '${vars.corpora}/maven/dev.jsonl' --training.max_steps 2000
+      - >-
+        python -m spacy_eventdet.step spacy train configs/fast.cfg --output training/senses
+        ${vars.fast_teacher} --components.event_detector.pretrained encoder
+        --paths.train '["${vars.corpora}/maven/train.jsonl","${vars.corpora}/maven-partial/train.jsonl.gz","assets/news_style/train.jsonl","corpus/senses.jsonl"]'
+        --paths.dev '${vars.corpora}/maven/dev.jsonl' --training.max_steps 3600 --system.seed 1
+    deps: ["spacy_eventdet/pretrained/encoder/model", "corpus/news"]
+    outputs: ["training/general-0.2", "training/maven/model-last", "training/senses/model-last"]
 
   - name: "distill-general"
-    help: "Distil the average of both teachers into the fast encoder, and ship it as `general`"
+    help: "Distil their average, in which the first counts three times, and ship it as `general`"
     script:
       - >-
-        python -m spacy_eventdet.step spacy_eventdet.cli distill training/roberta/model-last
-        '${vars.corpora}/unlabelled/wikipedia.jsonl.gz' '${vars.corpora}/unlabelled/wikinews.jsonl.gz'
-        --average-with training/minilm/model-last
-        --gold '${vars.corpora}/maven/train.jsonl' --gold assets/news_style/train.jsonl
-        --dev '${vars.corpora}/maven/dev.jsonl' --base none --max-words 1200000
-        --boost Protest=5 --boost Come_together=2.5
+        python -m spacy_eventdet.step spacy_eventdet.cli distill training/general-0.2
+        '${vars.corpora}/unlabelled/maven-train-text.jsonl.gz' '${vars.corpora}/unlabelled/wikipedia.jsonl.gz' corpus/news/raw.jsonl
+        --average-with training/general-0.2 --average-with training/general-0.2
+        --average-with training/maven/model-last --average-with training/senses/model-last
+        --gold '${vars.corpora}/maven/train.jsonl' --gold '${vars.corpora}/maven-partial/train.jsonl.gz'
+        --gold assets/news_style/train.jsonl --gold corpus/senses.jsonl
+        --dev '${vars.corpora}/maven/dev.jsonl' --base encoder --max-words 1200000 --epochs 4
         --output training/general --overwrite --gpu-id ${vars.gpu_id}
-      - "python scripts/export.py training/general spacy_eventdet/pretrained/general"
-    deps: ["training/roberta/model-last", "training/minilm/model-last", "spacy_eventdet/pretrained/pieces/table"]
+      - >-
+        python -m spacy_eventdet.step scripts/export.py training/general spacy_eventdet/pretrained/general
+        --labels '${vars.corpora}/maven/train.jsonl' --labels assets/news_style/train.jsonl
+    deps: ["training/general-0.2", "training/maven/model-last", "training/senses/model-last"]
     outputs: ["spacy_eventdet/pretrained/general/model"]
 
   - name: "join-news"
@@ -183,25 +204,73 @@ commands:
       - >-
         python -m spacy_eventdet.step spacy train configs/transformer.cfg --output training/news-teacher
         --paths.train '["corpus/news/train.jsonl","assets/news/written.jsonl"]'
-        --paths.dev corpus/news/dev.jsonl --gpu-id ${vars.gpu_id}
-        --training.max_steps 2700 --training.eval_frequency 1350 --training.patience 0
-        --training.dropout 0.1
+        --paths.dev corpus/news/dev.jsonl --initialize.after_init null --gpu-id ${vars.gpu_id}
+        --training.max_steps 2700 --training.eval_frequency 900 --training.dropout 0.1
     deps: ["configs/transformer.cfg", "corpus/news"]
     outputs: ["training/news-teacher/model-last"]
 
+  - name: "train-news-ekd"
+    help: "Go on from that teacher with EKD on raw news, to compare. It scored lower, and is not used"
+    script:
+      - >-
+        python -m spacy_eventdet.step spacy train configs/transformer.cfg --output training/news-ekd
+        --paths.train '["corpus/news/train.jsonl","assets/news/written.jsonl"]'
+        --paths.dev corpus/news/dev.jsonl --paths.unlabelled corpus/news/raw.jsonl --gpu-id ${vars.gpu_id}
+        --initialize.before_init '{"@callbacks":"spacy_eventdet.start_from.v1","pipeline":"training/news-teacher/model-last"}'
+        --initialize.after_init null --training.max_steps 300 --training.eval_frequency 300
+        --training.dropout 0.1 --training.optimizer.learn_rate.peak 0.002
+        --training.before_update.labels_first false --training.before_update.unlabelled_ratio 1.0
+        --training.before_update.marker_warmup_steps 20 --training.before_update.max_words 150000
+    deps: ["training/news-teacher/model-last"]
+    outputs: ["training/news-ekd/model-last"]
+
   - name: "distill-news"
-    help: "Distil that teacher on raw news, and ship the result as `news`"
+    help: "Distil the teacher on raw news, and ship the result as `news`"
     script:
       - >-
         python -m spacy_eventdet.cli distill training/news-teacher/model-last corpus/news/raw.jsonl
         --gold corpus/news/train.jsonl --gold assets/news/written.jsonl --dev corpus/news/dev.jsonl
-        --max-words 900000 --output training/news --overwrite --gpu-id ${vars.gpu_id}
+        --base encoder --max-words 900000 --epochs 6 --output training/news --overwrite --gpu-id ${vars.gpu_id}
       - "python scripts/export.py training/news spacy_eventdet/pretrained/news --guide docs/news_guide.md"
-    deps: ["training/news-teacher/model-last"]
+    deps: ["training/news-teacher/model-last", "spacy_eventdet/pretrained/encoder/model"]
     outputs: ["spacy_eventdet/pretrained/news/model"]
 
+  - name: "train-details-teachers"
+    help: "Train two teachers of the `general` details (needs en_core_web_md)"
+    script:
+      - "python -m spacy_eventdet.step scripts/details/public.py '${vars.corpora}' corpus/details"
+      - "python scripts/details/teacher.py corpus training/details-0 --seed 0 --gpu-id ${vars.gpu_id}"
+      - "python scripts/details/teacher.py corpus training/details-1 --seed 1 --gpu-id ${vars.gpu_id}"
+    deps: ["spacy_eventdet/pretrained/encoder/model", "corpus/news"]
+    outputs: ["training/details-0/model-last", "training/details-1/model-last"]
+
+  - name: "distill-details"
+    help: "Distil their average, and ship it as the `general` details"
+    script:
+      - >-
+        python -m spacy_eventdet.step scripts/details/distill.py training/details-0/model-last training/details-1/model-last
+        --gold corpus/news/train.jsonl --gold corpus/news/other-train.jsonl --gold corpus/details/uds.jsonl
+        --gold assets/news/written.jsonl --gold assets/news/written-factuality.jsonl
+        --raw news=600000=corpus/news/raw.jsonl --raw 'general=100000=${vars.corpora}/unlabelled/wikipedia.jsonl.gz'
+        --dev corpus/news/dev.jsonl --dev corpus/news/other-dev.jsonl
+        --epochs 3 --output training/details --gpu-id ${vars.gpu_id}
+      - "python scripts/export.py training/details spacy_eventdet/pretrained/general_details"
+    deps: ["training/details-0/model-last", "training/details-1/model-last"]
+    outputs: ["spacy_eventdet/pretrained/general_details/model"]
+
+  - name: "train-biomedical-details"
+    help: "Train the `biomedical` details on Cancer Genetics, from the `general` ones, and ship them"
+    script:
+      - >-
+        python -m spacy_eventdet.step spacy train configs/details.cfg --output training/biomedical-details
+        --paths.train '${vars.corpora}/cancer-genetics/train' --paths.dev '${vars.corpora}/cancer-genetics/devel'
+        --training.max_steps 2000 --training.eval_frequency 1000 --gpu-id ${vars.gpu_id}
+      - "python scripts/export.py training/biomedical-details/model-last spacy_eventdet/pretrained/biomedical_details"
+    deps: ["spacy_eventdet/pretrained/general_details/model"]
+    outputs: ["spacy_eventdet/pretrained/biomedical_details/model"]
+
   - name: "train-cancer-genetics"
-    help: "Train the teacher of `biomedical`: RoBERTa-base, on Cancer Genetics"
+    help: "Train RoBERTa-base on Cancer Genetics, as a start for MLEE"
     script:
       - >-
         python -m spacy_eventdet.step spacy train configs/teacher.cfg --output training/cg-teacher --gpu-id ${vars.gpu_id}
@@ -212,15 +281,27 @@ commands:
     deps: ["configs/teacher.cfg", "${vars.corpora}/cancer-genetics"]
     outputs: ["training/cg-teacher/model-last"]
 
+  - name: "train-biomedical-teachers"
+    help: "The teachers of `biomedical`: version 0.2's model, and a fast one"
+    script:
+      - "python scripts/earlier.py biomedical training/biomedical-0.2"
+      - >-
+        python -m spacy_eventdet.step spacy train configs/fast.cfg --output training/cg-fast ${vars.fast_teacher}
+        --paths.train '${vars.corpora}/cancer-genetics/train' --paths.dev '${vars.corpora}/cancer-genetics/devel'
+        --training.max_steps 1000
+    deps: ["spacy_eventdet/pretrained/general/model"]
+    outputs: ["training/biomedical-0.2", "training/cg-fast/model-last"]
+
   - name: "distill-biomedical"
-    help: "Distil that teacher on PubMed text, and ship the result as `biomedical`"
+    help: "Distil their average on PubMed text, and ship the result as `biomedical`"
     script:
       - >-
-        python -m spacy_eventdet.step spacy_eventdet.cli distill training/cg-teacher/model-last '${vars.pubmed}'
+        python -m spacy_eventdet.step spacy_eventdet.cli distill training/biomedical-0.2 '${vars.pubmed}'
+        --average-with training/cg-fast/model-last
         --gold '${vars.corpora}/cancer-genetics/train' --dev '${vars.corpora}/cancer-genetics/devel'
-        --max-words 1200000 --output training/biomedical --overwrite --gpu-id ${vars.gpu_id}
+        --max-words 500000 --output training/biomedical --overwrite --gpu-id ${vars.gpu_id}
       - "python scripts/export.py training/biomedical spacy_eventdet/pretrained/biomedical"
-    deps: ["training/cg-teacher/model-last"]
+    deps: ["training/biomedical-0.2", "training/cg-fast/model-last"]
     outputs: ["spacy_eventdet/pretrained/biomedical/model"]
 
   - name: "convert-mlee"

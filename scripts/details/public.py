@@ -82,8 +82,10 @@ def _base_phrase(noun: Token, earliest: int) -> tuple[int, int]:
 
 def _with_planned(doc: Doc, span: Record) -> Iterator[Record]:
     """UDS has no such value, so a possible event in the plain future gets it."""
-    if factuality := span["factuality"]:
-        verb = _root(doc, span)
+    verb = _root(doc, span)
+    # Its raters often took "did not charge" as a whole, and said that it happened.
+    is_misrated = span["factuality"] == "actual" and any(c.dep_ == "neg" for c in verb.children)
+    if (factuality := span["factuality"]) and not is_misrated:
         while verb.dep_ == "conj" and not any(child.dep_ == "aux" for child in verb.lefts):
             verb = verb.head
         is_future = any(child.lower_ in _FUTURE for child in verb.lefts)

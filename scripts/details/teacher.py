@@ -13,12 +13,17 @@ from spacy.util import load_config
 from spacy_eventdet.training import loop
 from spacy_eventdet.training.config import find_config
 
-WRITTEN = Path(__file__).parents[2] / "assets" / "news" / "written.jsonl"
+WRITTEN = sorted((Path(__file__).parents[2] / "assets" / "news").glob("written*.jsonl"))
 
 
-def main(corpus: Path, output: Path, seed: int = 0, steps: int = 4000, gpu_id: int = -1) -> None:
+def main(corpus: Path, output: Path, seed: int = 0, steps: int = 3000, gpu_id: int = -1) -> None:
     news = corpus / "news"
-    ours = [news / "train.jsonl", news / "other-train.jsonl", WRITTEN, corpus / "details/uds.jsonl"]
+    ours = [
+        news / "train.jsonl",
+        news / "other-train.jsonl",
+        *WRITTEN,
+        corpus / "details/uds.jsonl",
+    ]
     settings = {
         "paths.dev": [str(news / "dev.jsonl"), str(news / "other-dev.jsonl")],
         "system.seed": seed,

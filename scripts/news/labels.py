@@ -45,7 +45,7 @@ def join(corpora: Path, output: Path) -> None:
     for split in SPLITS:
         labels = srsly.read_jsonl(ASSETS / "labels" / f"{split}.jsonl")
         srsly.write_jsonl(output / f"{split}.jsonl", [_with_text(corpora, r) for r in labels])
-    other = [{**_with_text(corpora, r), "complete_for": []} for r in srsly.read_jsonl(OTHER)]
+    other = [_with_text(corpora, r) for r in srsly.read_jsonl(OTHER)]
     srsly.write_jsonl(output / "other-dev.jsonl", other[::10])
     del other[::10]
     srsly.write_jsonl(output / "other-train.jsonl", other)

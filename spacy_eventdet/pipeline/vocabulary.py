@@ -42,7 +42,8 @@ def with_own_vocabulary(nlp: Language) -> Language | None:
     own need the vocabulary that they were loaded with.
     """
     ours = all(isinstance(pipe, TunedPipe | TriggerKnowledge) for _, pipe in nlp.pipeline)
-    if not ours or nlp.tokenizer.__class__ is not Tokenizer:
+    kind: object = type(nlp.tokenizer)  # a subclass may do more than its settings say
+    if not ours or kind is not Tokenizer:
         return None
     settings = {name: getattr(nlp.tokenizer, name) for name in _SETTINGS}
     own = _copies.get(nlp)

@@ -8,6 +8,7 @@ import spacy
 from thinc.api import Adam
 
 from spacy_eventdet.data.codec import get_triggers
+from spacy_eventdet.encoders.fast.encoder import build_fast_encoder
 from spacy_eventdet.encoders.fast.pieces import SHIPPED_TABLE, PieceTable
 
 ODD_TEXTS = [
@@ -86,9 +87,8 @@ def test_training_takes_empty_examples(trained, make_examples):
     assert losses["event_detector"] > 0.1
 
 
-def test_windows_do_not_change_the_fast_encoders_convolutions(make_detector):
-    nlp, detector, _ = make_detector()
-    encoder = detector.model.get_ref("tok2vec")
+def test_windows_do_not_change_the_fast_encoders_convolutions():
+    nlp, encoder = spacy.blank("en"), build_fast_encoder(32, dilations=[1, 1, 2, 4]).initialize()
     (mean,) = [node.layers[0] for node in encoder.walk() if node.name == "add_sentence_mean"]
     mean.get_param("W").fill(0)
     (vectors,) = encoder.predict([nlp.make_doc("one two three " * 300)])
@@ -111,3 +111,15 @@ def test_windows_do_not_change_the_fast_encoders_convolutions(make_detector):
 def test_word_pieces(form, stem, last):
     table = PieceTable.from_bytes(SHIPPED_TABLE.read_bytes())
     assert [table.pieces[row] for row in table.features([form])[0, :2]] == [stem, last]
+
+
+def test_remembered_word_vectors_follow_the_weights_and_not_the_history(make_detector):
+    nlp, detector, examples = make_detector()
+    encoder, docs = detector.model.get_ref("tok2vec"), [examples[0].x]
+    (before,) = encoder.predict(docs)
+    nlp.update(examples, sgd=Adam(0.01))  # the head starts at zero, and passes nothing back
+    nlp.update(examples, sgd=Adam(0.01))
+    encoder.predict([eg.x for eg in examples])
+    (after,) = encoder.predict(docs)
+    assert numpy.abs(after - before).max() > 0.01
+    assert (after == pickle.loads(pickle.dumps(encoder)).predict(docs)[0]).all()

@@ -372,3 +372,13 @@ def test_a_student_never_meets_the_dev_text(eventdet, files, teacher, tmp_path, 
     assert eventdet("distill", teacher, files[0], files[1], *options) == 0
     assert set(labelled) == {"Rebels are attacking the port.", "Zorp came.", "The crew flees."}
     assert eventdet("distill", teacher, files[0], *options, "--overwrite") == 1
+
+
+def test_a_partial_label_overrules_the_teacher(eventdet, teacher, tmp_path):
+    record = {"text": "Troops attacked the town.", "spans": [], "complete_for": ["Attack"]}
+    fled = {"text": "They fled.", "spans": [{"start": 5, "end": 9, "label": "Escape"}]}
+    srsly.write_jsonl(tmp_path / "gold.jsonl", [record, fled])
+    (tmp_path / "raw.txt").write_text("The town has a bridge.")
+    options = ["--gold", tmp_path / "gold.jsonl", "-o", tmp_path / "out", "--epochs", 40]
+    assert eventdet("distill", teacher, tmp_path / "raw.txt", *options) == 0
+    assert tag_probabilities(teacher)[1] > 0.5 > 10 * tag_probabilities(tmp_path / "out")[1]

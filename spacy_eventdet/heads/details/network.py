@@ -8,7 +8,7 @@ from thinc.api import Dropout, Linear, Model, chain, zero_init
 from thinc.types import Floats2d, Ragged
 
 from ...encoders.fast.encoder import build_context
-from ...encoders.layers import on_device, param, ragged, sum_rows, use_numpy_blas, zeros
+from ...encoders.layers import on_device, param, ragged, sum_rows, use_numpy_blas
 from ...encoders.types import Array, Encoder
 from ...encoders.windows import WindowedEncoder
 from ...encoders.words import ranges
@@ -88,10 +88,10 @@ def resize_head(model: DetailsModel, name: str, old_rows: Sequence[int], bias: f
 def learn_types(model: DetailsModel, types: Sequence[str]) -> None:
     """Give each a vector. The first row of the table is for any other type."""
     marks = model.get_ref("marks")
-    rows = dict.fromkeys([*marks.attrs["type_rows"], *types])
-    old, table = param(marks, "types"), zeros(marks, len(rows) + 1, marks.get_dim("nO"))
-    table[:], table[: len(old)] = old[0], old
-    marks.attrs["type_rows"] = {label: row for row, label in enumerate(rows, 1)}
+    rows, old = marks.attrs["type_rows"], param(marks, "types")
+    new = [label for label in types if label not in rows]
+    table = old[on_device(marks, [*range(len(old)), *[0] * len(new)])]
+    marks.attrs["type_rows"] = rows | {label: row for row, label in enumerate(new, len(old))}
     marks.set_param("types", cast(Floats2d, table))
     marks.set_grad("types", marks.ops.xp.zeros_like(table))
 

@@ -19,6 +19,7 @@ from tqdm import tqdm
 
 from ...data.codec import EVENTS_KEY, get_records
 from ...data.document import Extent
+from ...formats import docbin
 from ...heads.details.focus import focus_on
 from ...heads.details.network import Logits, learn_types
 from ...heads.details.targets import probabilities, taught_example
@@ -48,6 +49,7 @@ def distill_details(
     first, n_tokens = teachers[0], 0
     with TemporaryDirectory() as name:
         (folder := Path(name, "votes")).mkdir()
+        docbin.write([], no_dev := Path(name, "dev.spacy"))
         with_events = (doc for doc in sentences if doc.spans[EVENTS_KEY])
         parts = minibatch(
             tqdm(with_events, "Details", disable=None, leave=False), _SENTENCES_PER_FILE
@@ -60,7 +62,7 @@ def distill_details(
             overrides={
                 "paths.train": str(folder),
                 "corpora.train.@readers": "spacy_eventdet.DetailsTeacherCorpus.v1",
-                "corpora.dev": {"@readers": "spacy.Corpus.v1", "path": name},
+                "corpora.dev": {"@readers": "spacy.Corpus.v1", "path": str(no_dev)},
                 "training.max_epochs": -1,
                 "training.max_steps": ceil(epochs * n_tokens / _TOKENS_PER_STEP),
                 "training.batcher.size": _TOKENS_PER_STEP,

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,7 +32,7 @@ from ...errors import EventDetError
 from ...formats import ReadOptions, docbin, read_labelled
 from ...formats.files import replacing, walk
 from ...heads.triggers.tags import count_tags, translate_tags
-from ...heads.triggers.targets import gold_tags
+from ...heads.triggers.targets import allowed_tags
 from ...loading import find_details, get_detector, load_pipeline, resolve_optimizer_variables
 from ...scoring.calibration import Tuning
 from ...scoring.comparison import compare_all
@@ -51,6 +52,8 @@ _CONFIG = Path(__file__).with_name("distill.cfg")
 _SENTENCES_PER_PART = 2000
 _PROBE_SENTENCES = 32
 _WARMUP_SHARE = 0.03
+# The first tag that a partial label allows gets this vote, in case the teachers back none.
+_LAST_RESORT = 0.01
 # Without dev data, this share of the raw sentences is held out, up to a limit.
 _HELD_OUT_SHARE, _MAX_HELD_OUT = 0.05, 1000
 # Training on a sentence takes about this many times as long as predicting on it.
@@ -59,7 +62,7 @@ _TRAINING_COST = 4
 
 class _Part(NamedTuple):
     texts: list[str]
-    # The tags of a gold sentence's words; None for a raw sentence.
+    # The tags that a gold sentence's words may have, at a bit each; None for a raw sentence.
     gold: list[Array | None]
 
 
@@ -177,8 +180,8 @@ class Distillation:
         sentences: list[tuple[str, Array | None]] = []
         docs = (doc for path in self.gold for doc in self._read(nlp, path))
         for gold in (sentence for doc in docs for sentence in split_sentences(doc, EVENTS_KEY)):
-            if len(tags := gold_tags([make_example(nlp, gold)], EVENTS_KEY, labels)):
-                sentences.append((gold.text, tags))
+            if len(allowed := allowed_tags([make_example(nlp, gold)], EVENTS_KEY, labels)):
+                sentences.append((gold.text, numpy.packbits(allowed, axis=1)))
         # The raw text may hold the dev documents too, and the student must not have met them.
         in_dev = {s.text.strip() for s in to_sentences(nlp, (doc.text for doc in dev))}
         raw, rng = [t for t in self._select(nlp) if t not in in_dev], random.Random(self.seed)
@@ -227,9 +230,12 @@ class Distillation:
         self, nlp: Language, labels: list[str], teachers: list[CachedTeacher], part: _Part
     ) -> Votes:
         bounds = read_words(list(nlp.tokenizer.pipe(part.texts))).bounds(len(part.texts))  # type: ignore[union-attr]
-        sizes = zip(part.gold, numpy.diff(bounds), strict=True)
-        gold = numpy.concatenate([numpy.full(n, -1) if own is None else own for own, n in sizes])
-        tags, weights = [gold.clip(min=0)], [self.gold_weight * (gold >= 0)]
+        allowed = numpy.ones((bounds[-1], count_tags(len(labels))), dtype=bool)
+        for own, (first, end) in zip(part.gold, pairwise(bounds), strict=True):
+            if own is not None:
+                allowed[first:end] = numpy.unpackbits(own, axis=1, count=allowed.shape[1])
+        is_gold = allowed.sum(axis=1, keepdims=True) == 1
+        tags, weights = [allowed.argmax(axis=1)], []
         factors = numpy.array([1, *(self.boosts.get(label, 1) for label in labels)]).repeat(2)[1:]
         for teacher in teachers:
             own_tags, probabilities = teacher.top_tags(part.texts)
@@ -241,8 +247,15 @@ class Distillation:
             tags.append(translate_tags(teacher.detector.labels, labels)[own_tags])
             boosted = probabilities * factors[tags[-1]]
             weights.append(boosted / boosted.sum(axis=1, keepdims=True) / len(teachers))
-        columns = numpy.column_stack(tags).astype("uint16"), numpy.column_stack(weights).astype("f")
-        return Votes(part.texts, bounds, count_tags(len(labels)), *columns)
+        columns, votes = numpy.column_stack(tags), numpy.column_stack(weights)
+        # A whole label is one more vote. A partial one strikes out the votes that it contradicts.
+        is_kept = numpy.take_along_axis(allowed, columns[:, 1:], axis=1) | is_gold
+        votes = numpy.column_stack([_LAST_RESORT * ~is_kept.all(axis=1), votes * is_kept])
+        votes /= votes.sum(axis=1, keepdims=True)
+        votes[:, :1] += self.gold_weight * is_gold
+        return Votes(
+            part.texts, bounds, allowed.shape[1], columns.astype("uint16"), votes.astype("f")
+        )
 
     def _tune_on_teachers(self, nlp: Language, texts: list[str]) -> None:
         """A teacher's score is the chance that an event is right, so it can stand in for gold."""

@@ -1,17 +1,19 @@
 """Choose the sentences that a slow teacher labels."""
 
 import random
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from pathlib import Path
 
 from spacy.language import Language
+from spacy.util import minibatch
 
-from ...data.codec import KNOWLEDGE_KEY
+from ...encoders.reading import sentence_starts
 from ...formats import ReadOptions
 from ...pipeline.trigger_knowledge import TriggerKnowledge
-from ..unlabelled import sample_passages, to_sentences
+from ..unlabelled import sample_passages
 
 # Choose from a random sample this many times the budget.
 _POOL_FACTOR = 5
@@ -19,6 +21,7 @@ _POOL_FACTOR = 5
 _ENOUGH_USES = 12
 # Taken at random, so that the student also sees text with nothing rare in it.
 _RANDOM_SHARE = 0.1
+_PASSAGES_PER_CALL = 20
 
 
 def select_sentences(
@@ -53,10 +56,16 @@ def _rank(nlp: Language, passages: list[str], seed: int) -> Iterator[str]:
     """Sentences, those with most rare WordNet triggers for their length first."""
     knowledge, rng = TriggerKnowledge(nlp.vocab), random.Random(seed)
     sentences, uses = [], Counter[str]()
-    for doc in knowledge.pipe(to_sentences(nlp, passages)):
-        triggers = sorted({span.text for span in doc.spans[KNOWLEDGE_KEY] if span.text.islower()})
-        uses.update(triggers)
-        sentences.append((doc.text.strip(), len(doc), triggers))
+    # Most of the component's time goes on each call, so it reads many passages at once.
+    for batch in minibatch(passages, _PASSAGES_PER_CALL):
+        doc = nlp.make_doc("\n\n".join(batch))
+        marks = [mark.trigger for mark in knowledge.predict(doc)]
+        starts = [mark.start for mark in marks]
+        for start, end in pairwise([*sentence_starts(doc).tolist(), len(doc)]):
+            own = marks[bisect_left(starts, start) : bisect_left(starts, end)]
+            triggers = sorted(filter(str.islower, {mark.text for mark in own}))
+            uses.update(triggers)
+            sentences.append((doc[start:end].text.strip(), end - start, triggers))
 
     def worth(length: int, triggers: list[str]) -> float:
         # Adding to the length keeps headings and list items from winning.

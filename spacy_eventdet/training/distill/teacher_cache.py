@@ -70,6 +70,7 @@ class CachedTeacher:
         weights = on_host(head, param(head, "W")).tobytes()
         before = takewhile(lambda c: c is not self.detector, (c for _, c in self.nlp.pipeline))
         inputs = b"".join(c.to_bytes(exclude=["vocab"]) for c in before if hasattr(c, "to_bytes"))
+        inputs += self.nlp.tokenizer.to_bytes(exclude=["vocab"])  # type: ignore[union-attr]
         return digest(
             repr((FORMAT_VERSION, self.nlp.config["components"])).encode() + weights + inputs
         )
