@@ -34,5 +34,18 @@ class Furniture(NamedTuple):
 
 
 def find_furniture(text: str) -> Iterator[Furniture]:
-    yield from (Furniture(*match.span(), False) for match in _FOOTNOTE.finditer(text))
-    yield from (Furniture(*m.span(1 if m[1] else 2), True) for m in _BULLET.finditer(text))
+    # Trying the patterns at every character would take a tenth of the detector's time.
+    marks = [match.start() for match in ANYWHERE.finditer(text)]
+    lines = [0, *(match.end() for match in re.finditer("\n", text))]
+    for match in _match_at(_FOOTNOTE, text, marks):
+        yield Furniture(*match.span(), False)
+    for match in _match_at(_BULLET, text, sorted(marks + lines)):
+        yield Furniture(*match.span(1 if match[1] else 2), True)
+
+
+def _match_at(pattern: re.Pattern[str], text: str, places: list[int]) -> Iterator[re.Match[str]]:
+    end = 0
+    for place in places:
+        if place >= end and (match := pattern.match(text, place)):
+            end = match.end()
+            yield match

@@ -101,7 +101,8 @@ class _Tokens:
         at_line_start = _previous(self.kinds >= _SPACE) | self.breaks
         if (is_hint := hints + at_line_start >= _HINT).any():
             for index in numpy.unique(self.docs[is_hint]).tolist():
-                self._remove_furniture(index, docs[index].text)
+                own = slice(*self.docs.searchsorted([index, index + 1]))
+                self._remove_furniture(index, _text(docs[index], columns[own]))
 
     def _remove_furniture(self, doc: int, text: str) -> None:
         low, high = self.docs.searchsorted([doc, doc + 1])
@@ -138,6 +139,14 @@ class _Tokens:
         form, self.kinds[token], _ = _describe(_shorten(text[start:end]))
         self.ids[token], self.starts[token], self.ends[token] = len(self.forms), start, end
         self.forms.append(form)
+
+
+def _text(doc: Doc, columns: Array) -> str:
+    """`doc.text`, which takes several times as long because it makes every Token."""
+    keys, ids = numpy.unique(columns[:, 0], return_inverse=True)
+    texts = [doc.vocab.strings[key] for key in keys.tolist()]
+    variants = numpy.array([*texts, *(text + " " for text in texts)], dtype=object)
+    return "".join(variants[ids + len(keys) * (columns[:, 1] != 0)])
 
 
 def _previous(values: Array) -> Array:

@@ -77,7 +77,7 @@ def _forward(model: Model, sentences: Ragged, is_train: bool) -> tuple[Ragged, C
         own = gates[now]
         if start:
             own += states[before] @ U
-        scale = own * own
+        scale = xp.square(own)
         scale += 1
         own /= xp.sqrt(scale, out=scale)
         own *= 0.5

@@ -32,7 +32,7 @@ from .tuned import TunedPipe
 FORMAT_VERSION = 1
 
 # Bounds the network's working memory, and keeps it near the processor's cache.
-ROWS_PER_PASS = 3000
+ROWS_PER_PASS = 2000
 
 
 class EventDetails(TunedPipe):
