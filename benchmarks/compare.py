@@ -43,6 +43,10 @@ class System:
     command: list[str] | None = None
 
 
+def events(doc: Doc) -> object:
+    return doc._.events
+
+
 def accuracy(system: System, dev: list[Doc], counts: dict) -> list[str]:
     if not system.triggers:
         return ["", ""]
@@ -103,9 +107,11 @@ def main(corpora: Path, stock_ner: Path | None = None, stock_roberta: Path | Non
         apply = ["-m", "spacy", "apply", folder, "in.jsonl", "out.spacy", "--batch-size", "32"]
         systems = [
             System("en_core_web_sm, `ner` alone", small, entities, None, apply),
-            System("`general`", ours, lambda doc: doc._.events, get_triggers, detect),
-            System("`news`", load_pipeline("news"), lambda doc: doc._.events),
-            System("`biomedical`", load_pipeline("biomedical"), lambda doc: doc._.events),
+            System("`general`", ours, events, get_triggers, detect),
+            System("`news`", load_pipeline("news"), events),
+            System("`biomedical`", load_pipeline("biomedical"), events),
+            System("en_core_web_sm, whole", spacy.load("en_core_web_sm"), entities),
+            System("`news` with details", load_pipeline("news", details=True), events),
             System("Look-up", spacy.blank("en"), lookup.find, lookup.find),
         ]
         roberta = None
