@@ -293,13 +293,20 @@ commands:
     outputs: ["training/biomedical-0.2", "training/cg-fast/model-last"]
 
   - name: "distill-biomedical"
-    help: "Distil their average on PubMed text, and ship the result as `biomedical`"
+    help: "Distil their average on PubMed text in two rounds, and ship the result as `biomedical`"
     script:
       - >-
         python -m spacy_eventdet.step spacy_eventdet.cli distill training/biomedical-0.2 '${vars.pubmed}'
         --average-with training/cg-fast/model-last
         --gold '${vars.corpora}/cancer-genetics/train' --dev '${vars.corpora}/cancer-genetics/devel'
         --max-words 500000 --output training/biomedical --overwrite --gpu-id ${vars.gpu_id}
+      - "python scripts/export.py training/biomedical spacy_eventdet/pretrained/biomedical"
+      - >-
+        python -m spacy_eventdet.step spacy_eventdet.cli distill training/biomedical-0.2 '${vars.pubmed}'
+        --average-with training/biomedical-0.2 --average-with training/cg-fast/model-last
+        --gold '${vars.corpora}/cancer-genetics/train' --dev '${vars.corpora}/cancer-genetics/devel'
+        --base biomedical --max-words 1200000 --epochs 3 --seed 1
+        --output training/biomedical --overwrite --gpu-id ${vars.gpu_id}
       - "python scripts/export.py training/biomedical spacy_eventdet/pretrained/biomedical"
     deps: ["training/biomedical-0.2", "training/cg-fast/model-last"]
     outputs: ["spacy_eventdet/pretrained/biomedical/model"]

@@ -11,6 +11,10 @@ from spacy_eventdet import get_events
 from spacy_eventdet.pipeline.state import FORMAT_VERSION
 
 
+def details(event):
+    return event.factuality, [(a.role, a.span.text, round(a.score, 2)) for a in event.arguments]
+
+
 @pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("data/format-*")))
 def test_a_saved_pipeline_still_gives_the_events_in_its_saved_docbin(folder):
     nlp = spacy.load(folder / "pipeline")
@@ -19,11 +23,12 @@ def test_a_saved_pipeline_still_gives_the_events_in_its_saved_docbin(folder):
     bare.spans.clear()
     doc = nlp(bare)
     assert set(doc.spans) == set(saved.spans)
-    for key in saved.spans:
+    for key in (key for key in saved.spans if not key.endswith("_details")):
         then, now = get_events(saved, key), get_events(doc, key)
         assert (then[0].trigger.text, then[0].type) == ("attacked", "Attack")
         assert [(e.trigger.text, e.type) for e in now] == [(e.trigger.text, e.type) for e in then]
         assert [e.score for e in now] == pytest.approx([e.score for e in then], abs=1e-3)
+        assert list(map(details, now)) == list(map(details, then))
 
 
 def test_a_format_1_pipeline_trains_on_and_is_saved_in_the_current_one(make_examples, tmp_path):

@@ -38,7 +38,7 @@ from ..heads.triggers.tags import count_tags
 from ..heads.triggers.targets import make_targets
 from ..loading import resolve_optimizer_variables
 from ..scoring.lookup import PhraseLookup, TriggerCounts, count_triggers
-from ..shipped import ENCODER
+from ..shipped import ENCODER, shipped_models
 from . import state
 from .marks import OTHER_TYPE, Marks
 from .notices import WORDNET, Source, join_sources, shipped_source
@@ -423,7 +423,8 @@ class EventDetector(TunedPipe):
         }
 
     def _read_cfg(self, data: bytes) -> None:
-        self.cfg = state.read_cfg(data, self.name, self.cfg["sources"])
+        sources = [shipped_source(name) for name in shipped_models() if name == self._pretrained]
+        self.cfg = state.read_cfg(data, self.name, sources)
         self._rehearsal = self._rehearsal_model = None
 
     def _read_knowledge(self, data: bytes) -> None:

@@ -13,11 +13,12 @@ import numpy
 from spacy.lang.en.stop_words import STOP_WORDS
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.vocab import Vocab
 from thinc.api import Optimizer
 
 from ..data.codec import set_events
 from ..encoders.fast.prefixes import WithPrefixes
-from ..encoders.layers import find_layers, on_device, param, softmax
+from ..encoders.layers import find_layers, on_device, on_host, param, softmax
 from ..encoders.types import Array
 from ..encoders.words import prefix
 from ..heads.triggers.tagger import Tagger, step_model
@@ -34,6 +35,8 @@ _TOKENS_PER_STEP = 400
 _TRIGGER_SHARE = 0.4
 # Below 1, so that rare triggers come up too.
 _COUNT_POWER = 0.75
+# Half of the old triggers that are drawn are among this many that are most like the new ones.
+_N_NEAREST = 60
 
 
 class Rehearsal:
@@ -45,18 +48,35 @@ class Rehearsal:
             if all(label in kept for label in by_type)
         }
         self._triggers = list(uses)
-        odds = numpy.array(list(uses.values())) ** _COUNT_POWER
-        self._shares = (odds / odds.sum()).cumsum()[:-1]
+        self._odds = numpy.array(list(uses.values())) ** _COUNT_POWER
+        self._vectors = self._embed(self._triggers)
 
     def invent(self, examples: Sequence[Example], key: str) -> list[Example]:
         """Copies of some of the examples, with other words, that are labelled for no type."""
         invented, n_tokens = [], 0
+        self._weigh_triggers([span.text for eg in examples for span in eg.y.spans.get(key, ())])
         while self._triggers and n_tokens < _TOKENS_PER_STEP:
             example = examples[numpy.random.randint(len(examples))]
             doc = Doc(example.x.vocab, words=list(self._rewrite(example.y, key)))
             invented.append(unlabelled_example(doc, key))
             n_tokens += len(doc) + 1
         return invented
+
+    def _weigh_triggers(self, new: list[str]) -> None:
+        """A new type is likeliest to take the old triggers that are like its own."""
+        odds = self._odds / self._odds.sum()
+        if new and self._triggers:
+            likeness = (self._vectors @ self._embed(new).T).max(axis=1)
+            nearest = numpy.argsort(-likeness)[:_N_NEAREST]
+            odds[nearest] += 1 / len(nearest)
+        self._shares = (odds / odds.sum()).cumsum()[:-1]
+
+    def _embed(self, texts: list[str]) -> Array:
+        """A unit vector for each text's first word."""
+        vocab, encoder = Vocab(), self.before.get_ref("tok2vec")
+        docs = [Doc(vocab, words=text.lower().split()[:1] or ["-"]) for text in texts or ["-"]]
+        vectors = on_host(self.before, self.before.ops.xp.concatenate(encoder.predict(docs)))
+        return vectors / (numpy.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
 
     def _rewrite(self, gold: Doc, key: str) -> Iterator[str]:
         """An old trigger stands where each new one did, and here and there besides."""

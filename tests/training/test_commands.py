@@ -247,7 +247,10 @@ def test_words_with_the_same_first_and_last_pieces_are_told_apart(eventdet, tmp_
         {"text": w, "spans": [{"start": 0, "end": len(w), "label": t}]} for w, t in words.items()
     ]
     srsly.write_jsonl(data := tmp_path / "data.jsonl", records)
-    assert eventdet("train", data, "--dev", data, "-o", tmp_path / "m", *QUICK) == 0
+    steps = ["--training.max_steps", "150"]
+    assert (
+        eventdet("train", data, "--dev", data, "-o", tmp_path / "m", "--no-negatives", *steps) == 0
+    )
     assert [found(tmp_path / "m", word) for word in words] == [[pair] for pair in words.items()]
 
 

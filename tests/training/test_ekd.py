@@ -8,7 +8,7 @@ import spacy
 from spacy.tokens import Doc
 from thinc.api import Linear, fix_random_seed, set_dropout_rate
 
-from spacy_eventdet.encoders.fast import embed
+from spacy_eventdet.encoders.fast import embed, remembered
 from spacy_eventdet.encoders.layers import find_layers
 from spacy_eventdet.encoders.reading import read_words
 from spacy_eventdet.encoders.rewriting import marked_view, masked_view, word_rows
@@ -55,7 +55,7 @@ def model(request, make_detector, monkeypatch):
     weights[:] = numpy.random.normal(0, 0.3, weights.shape)
     # At their initial zeros, a masked word would sit exactly on ReLU's kink.
     for node in filter(lambda node: node.has_param("b"), detector.model.walk()):
-        node.get_param("b")[:] += numpy.random.normal(0, 0.1, node.get_dim("nO"))
+        node.get_param("b")[:] += numpy.random.normal(0, 0.1, node.get_param("b").shape)
     return nlp, detector.model
 
 
@@ -120,6 +120,7 @@ def test_loss_and_gradient_match_a_naive_version_with_a_constant_teacher(model, 
             constant, live = [], []
             for sign in 1, -1:
                 weights[:] = start + sign * step * gradient / size
+                remembered._memories.clear()  # a real step would change the bias too
                 constant.append(sum(naive(teacher)))
                 live.append(sum(naive(teach())))
             weights[:] = start

@@ -1,5 +1,6 @@
 """The component in spaCy's own commands."""
 
+import filecmp
 import io
 import pickle
 
@@ -92,12 +93,14 @@ def test_when_ekd_does_harm_model_best_is_that_of_the_labels_alone(
     monkeypatch.setattr(RelatedWords, "advise", wrong)
     monkeypatch.setattr(RelatedWords, "is_reliable", lambda self: True)
     settings = {"training__eval_frequency": 15, "training__optimizer__learn_rate__warmup_steps": 3}
+    settings |= {"training__before_update__supervised_share": 0.0}
+    settings |= {"training__optimizer__learn_rate__peak": 0.03}
     for name in "labels", "ekd":
         (tmp_path / name).mkdir()
         run(make_config(steps=30, ekd=name == "ekd", **settings), tmp_path / name)
     for part in "model", "cfg":
         labels, ekd = (tmp_path / n / "model-best/event_detector" / part for n in ("labels", "ekd"))
-        assert labels.read_bytes() == ekd.read_bytes()
+        assert filecmp.cmp(labels, ekd, shallow=False)
     best, last = (spacy.load(tmp_path / "ekd" / name) for name in ("model-best", "model-last"))
     assert best.meta["performance"]["events_f"] > last.meta["performance"]["events_f"]
     assert best.config["training"]["before_update"]["labels_first"]

@@ -64,7 +64,7 @@ def distill_details(
                 "corpora.train.@readers": "spacy_eventdet.DetailsTeacherCorpus.v1",
                 "corpora.dev": {"@readers": "spacy.Corpus.v1", "path": str(no_dev)},
                 "training.max_epochs": -1,
-                "training.max_steps": ceil(epochs * n_tokens / _TOKENS_PER_STEP),
+                "training.max_steps": epochs * ceil(n_tokens / _TOKENS_PER_STEP),
                 "training.batcher.size": _TOKENS_PER_STEP,
                 "training.dropout": 0.05,
                 "initialize.components": {
