@@ -15,7 +15,7 @@ from .types import Array, Encoder
 from .words import Words, ranges, split_by_doc
 
 # Bounds the network's working memory, and keeps it near the processor's cache.
-_WORDS_PER_PASS = 1536
+_WORDS_PER_PASS = 1024
 # How many words' vectors `predict_in_parts` holds at once.
 _WORDS_PER_PART = 16_384
 _MAX_WINDOW_WORDS = 256

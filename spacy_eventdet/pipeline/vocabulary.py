@@ -42,8 +42,8 @@ def with_own_vocabulary(nlp: Language) -> Language | None:
     own need the vocabulary that they were loaded with.
     """
     ours = all(isinstance(pipe, TunedPipe | TriggerKnowledge) for _, pipe in nlp.pipeline)
-    kind: object = type(nlp.tokenizer)  # a subclass may do more than its settings say
-    if not ours or kind is not Tokenizer:
+    is_plain = bool(type(nlp.tokenizer) is Tokenizer)  # a subclass may do more than its settings
+    if not ours or not is_plain:
         return None
     settings = {name: getattr(nlp.tokenizer, name) for name in _SETTINGS}
     own = _copies.get(nlp)
