@@ -17,6 +17,7 @@ from ..data.document import Record
 from ..formats import docbin
 from ..loading import DETAILS_FACTORY, get_detector
 from ..pipeline.event_details import EventDetails
+from ..pipeline.event_detector import EventDetector
 from ..scoring.details import annotated_layers
 from . import loop
 from .config import find_config
@@ -80,7 +81,8 @@ def create_adding_callback(pretrained: str = "general") -> Callable[[Language], 
     """For `[initialize.after_init]`: add `event_details` if the training data has any for it."""
 
     def add_details(nlp: Language) -> Language:
-        config, key = nlp.config.interpolate(), get_detector(nlp).spans_key
+        config, trained = nlp.config.interpolate(), loop.trained_components(nlp)
+        key = next((c.spans_key for _, c in trained if isinstance(c, EventDetector)), EVENTS_KEY)
         (corpus,) = resolve_dot_names(config, [config["training"]["train_corpus"]])
         if DETAILS_FACTORY not in nlp.pipe_factories.values():
             examples = list(corpus(nlp))
