@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, TypeVar, cast
 
 import numpy
-from thinc.api import Model, NumpyOps
+from thinc.api import Linear, Model, NumpyOps, zero_init
 from thinc.types import Ragged
 
 from .types import Array
@@ -33,6 +33,14 @@ def use_numpy_blas(model: ModelT) -> ModelT:
 
 def find_layers(model: Model, kind: type[ModelT]) -> Iterator[ModelT]:
     return (node for node in model.walk() if isinstance(node, kind))
+
+
+def remove_head(model: Model, name: str) -> Model:
+    """Put in a head of no size yet, as a layer cannot change its own. Returns the old one."""
+    old, new = model.get_ref(name), Linear(init_W=zero_init)
+    new.ops = old.ops  # thinc would choose by the calling thread
+    model.replace_node(old, new)
+    return old
 
 
 def has_listener(model: Model) -> bool:

@@ -16,11 +16,11 @@ from .. import shipped
 from ..data.codec import EVENTS_KEY, get_records, set_details
 from ..data.document import FACTUALITIES, ArgumentRecord, EventRecord, Extent, Record
 from ..data.spans import SCORE_DIGITS
-from ..encoders.layers import on_host
+from ..encoders.layers import on_host, remove_head
 from ..errors import EventDetError
 from ..heads.details.arguments import INITIAL_BIAS, N_PARTS, decode_phrases
 from ..heads.details.focus import Focus, focus_on
-from ..heads.details.network import DetailsModel, Logits, learn_types, remove_head, resize_head
+from ..heads.details.network import DetailsModel, Logits, learn_types, resize_head
 from ..heads.details.targets import described_events, details_loss, make_targets
 from ..loading import resolve_optimizer_variables
 from ..scoring.calibration import Tuning

@@ -12,9 +12,9 @@ from ..data.codec import get_complete_for
 from ..data.document import Record
 from ..encoders.fast.embed import fill_piece_tables
 from ..encoders.fast.prefixes import WithPrefixes
-from ..encoders.layers import find_layers
+from ..encoders.layers import find_layers, remove_head
 from ..errors import EventDetError
-from ..heads.triggers.tagger import Tagger, build_tagger, remove_head
+from ..heads.triggers.tagger import Tagger, build_tagger
 from ..scoring.calibration import Tuning
 from ..scoring.lookup import PhraseLookup, TriggerCounts, join_counts
 from .notices import Source, shipped_source
@@ -81,7 +81,7 @@ def read_cfg(data: bytes, name: str, sources: list[Source]) -> Record:
 
 
 def read_weights(tagger: Tagger, data: bytes) -> None:
-    remove_head(tagger)
+    remove_head(tagger, "head")
     # Format 1 does not mention prefixes, and must not keep those of the model that was here.
     for layer in find_layers(tagger, WithPrefixes):
         layer.attrs["prefix_rows"] = {}

@@ -8,7 +8,7 @@ from thinc.api import Dropout, Linear, Model, chain, zero_init
 from thinc.types import Floats2d, Ragged
 
 from ...encoders.fast.encoder import build_context
-from ...encoders.layers import on_device, param, ragged, sum_rows, use_numpy_blas
+from ...encoders.layers import on_device, param, ragged, remove_head, sum_rows, use_numpy_blas
 from ...encoders.types import Array, Encoder
 from ...encoders.windows import WindowedEncoder
 from ...encoders.words import ranges
@@ -63,14 +63,6 @@ def build_details_model(
         layers=[encoder, marks, reader, *heads.values()],
         refs={"tok2vec": encoder, "marks": marks, **heads},
     )
-
-
-def remove_head(model: DetailsModel, name: str) -> Model:
-    """Put in a head of no size yet, as a layer cannot change its own. Returns the old one."""
-    old, new = model.get_ref(name), Linear(init_W=zero_init)
-    new.ops = old.ops
-    model.replace_node(old, new)
-    return old
 
 
 def resize_head(model: DetailsModel, name: str, old_rows: Sequence[int], bias: float) -> None:

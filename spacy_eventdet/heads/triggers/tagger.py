@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from thinc.api import Dropout, Linear, Model, Optimizer, zero_init
 from thinc.types import Floats2d
 
-from ...encoders.layers import on_device, param, use_numpy_blas
+from ...encoders.layers import on_device, param, remove_head, use_numpy_blas
 from ...encoders.reading import Reading
 from ...encoders.rewriting import original_of, word_rows
 from ...encoders.types import Array, Encoder
@@ -38,17 +38,9 @@ def has_head(tagger: Tagger) -> bool:
     return bool(tagger.get_ref("head").has_param("W"))
 
 
-def remove_head(tagger: Tagger) -> Model:
-    """Put in a head of no size yet, as a layer cannot change its own. Returns the old one."""
-    old, new = tagger.get_ref("head"), Linear(init_W=zero_init)
-    new.ops = old.ops  # thinc would choose by the calling thread
-    tagger.replace_node(old, new)
-    return old
-
-
 def add_head(tagger: Tagger, n_tags: int, *, keep_rows: bool = False) -> None:
     """Put in a new head; with `keep_rows`, the old one extended by tags that are never given."""
-    old, head = remove_head(tagger), tagger.get_ref("head")
+    old, head = remove_head(tagger, "head"), tagger.get_ref("head")
     head.set_dim("nI", old.maybe_get_dim("nI") or tagger.get_ref("tok2vec").get_dim("nO"))
     head.set_dim("nO", n_tags)
     head.initialize()
