@@ -11,8 +11,7 @@ from pathlib import Path
 
 import srsly
 import typer
-
-from corpora import (
+from sources import (
     ASSETS,
     SOURCES,
     Sentence,
@@ -22,6 +21,7 @@ from corpora import (
     split_of,
     unit_of,
 )
+
 from spacy_eventdet.loading import load_pipeline
 from spacy_eventdet.records import detect_records
 

@@ -11,8 +11,7 @@ from pathlib import Path
 import spacy
 import srsly
 import typer
-
-from corpora import Sentence, read_sentences, split_of
+from sources import Sentence, read_sentences, split_of
 
 _SOURCES = ("wikipedia", "maven-train-text", "wikinews-2004-2018", "wcep")
 _DOUBT = re.compile(

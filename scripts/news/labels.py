@@ -6,8 +6,7 @@ from pathlib import Path
 
 import srsly
 import typer
-
-from corpora import ASSETS, checksum, read_articles, split_of
+from sources import ASSETS, checksum, read_articles, split_of
 
 SPLITS = ("train", "dev", "test")
 # Events of other types, of which only the details are labelled. Every tenth sentence is for dev.
