@@ -42,14 +42,14 @@ def _convolve(model: Model, ragged: Ragged, is_train: bool) -> tuple[Ragged, Cal
     X = cast(Array, ragged.data)
     n_words, width = X.shape
     ends = ragged.lengths.cumsum()  # type: ignore[attr-defined]
-    sentences = xp.searchsorted(ends, xp.arange(n_words), "right")
-    # Word i and word i + step are in different sentences.
-    apart = xp.flatnonzero(sentences[step:] != sentences[:-step])
+    # The words that have no neighbour before them in their sentence, and none after.
+    firsts = (ends + xp.arange(step)[:, None]) % n_words
+    lasts = (firsts - step) % n_words
 
     windows = xp.empty((n_words, width + 2 * nN), dtype=X.dtype)
     own, before, after = windows[:, :width], windows[:, width:-nN], windows[:, -nN:]
     own[:], before[step:], after[:-step] = X, X[:-step, :nN], X[step:, :nN]
-    before[:step] = after[-step:] = before[apart + step] = after[apart] = 0
+    before[firsts] = after[lasts] = 0
     Y, backprop_linear = model.layers[0](windows, is_train)
     is_active = Y > 0 if is_train else True
     Y = model.ops.relu(Y, inplace=True)
@@ -59,7 +59,7 @@ def _convolve(model: Model, ragged: Ragged, is_train: bool) -> tuple[Ragged, Cal
         dY = d_ragged.data
         d_windows = backprop_linear(dY * is_active)
         d_before, d_after = d_windows[:, width:-nN], d_windows[:, -nN:]
-        d_before[apart + step] = d_after[apart] = 0
+        d_before[firsts] = d_after[lasts] = 0
         dX = dY + d_windows[:, :width]
         dX[:-step, :nN] += d_before[step:]
         dX[step:, :nN] += d_after[:-step]

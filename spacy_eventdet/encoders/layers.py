@@ -5,11 +5,13 @@ from typing import Any, TypeVar, cast
 
 import numpy
 from thinc.api import Linear, Model, NumpyOps, zero_init
-from thinc.types import Ragged
+from thinc.types import Ragged, Shape
 
 from .types import Array
 
 ModelT = TypeVar("ModelT", bound=Model)
+
+_DRAWS = 2**16
 
 
 class BlasOps(NumpyOps):
@@ -21,6 +23,13 @@ class BlasOps(NumpyOps):
     def relu(self, X: Any, inplace: bool = False) -> Any:
         # Many times as fast as thinc's loop, which branches on each value.
         return X.clip(0, numpy.inf, out=X if inplace else None)
+
+    def get_dropout_mask(self, shape: Shape, drop: float | None) -> Any:
+        # thinc draws eight bytes for each value, and works in double precision.
+        if not drop or drop >= 1:
+            return super().get_dropout_mask(shape, drop)
+        draws = numpy.random.randint(_DRAWS, size=shape, dtype="uint16")
+        return numpy.multiply(draws >= int(drop * _DRAWS), 1 / (1 - drop), dtype="float32")
 
 
 def use_numpy_blas(model: ModelT) -> ModelT:

@@ -52,7 +52,7 @@ class Reading(NamedTuple):
 
 def read_words(docs: Sequence[Doc]) -> Reading:
     tokens = _Tokens(docs)
-    rows = numpy.flatnonzero(tokens.kinds < _FURNITURE)
+    (rows,) = (tokens.kinds < _FURNITURE).nonzero()
     kinds = tokens.kinds[rows]
     after_break, spaced = (_any_since_last(flags, rows) for flags in (tokens.breaks, tokens.spaced))
 
@@ -60,8 +60,8 @@ def read_words(docs: Sequence[Doc]) -> Reading:
     stops = (kinds == _FULL_STOP) & (before != _TITLE)
     stops[:-1] &= (before[:-1] != _NUMBERED) | (kinds[1:] != _NUMBER)
     stops |= _previous(stops) & (kinds == _CLOSING) & ~spaced
-    firsts = numpy.flatnonzero((_previous(stops) & spaced) | after_break)
-    lengths = numpy.append(firsts[1:], len(rows))[: len(firsts)] - firsts
+    (firsts,) = ((_previous(stops) & spaced) | after_break).nonzero()
+    lengths = numpy.concatenate([firsts, [len(rows)]])[1:] - firsts
     words = Words(tokens.forms, tokens.ids[rows], spaced | after_break, lengths)
     return Reading(words, rows, tokens.docs[rows], tokens.starts[rows], tokens.ends[rows])
 
@@ -150,14 +150,14 @@ def _text(doc: Doc, columns: Array) -> str:
 
 
 def _previous(values: Array) -> Array:
-    shifted = numpy.zeros_like(values)
+    shifted = numpy.zeros(len(values), values.dtype)
     shifted[1:] = values[:-1]
     return shifted
 
 
 def _any_since_last(flags: Array, rows: Array) -> Array:
     """For each of `rows`, whether a flag is set there or since the row before."""
-    counts = numpy.cumsum(flags)[rows]
+    counts = flags.cumsum()[rows]
     return counts > _previous(counts)
 
 

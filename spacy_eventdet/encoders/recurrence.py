@@ -52,10 +52,10 @@ def _init(model: Model, X: Any = None, Y: Any = None) -> None:
 
 
 def _plan_steps(model: Model, lengths: Array) -> _Steps:
-    order = numpy.argsort(-lengths, kind="stable")
+    order = (-lengths).argsort(kind="stable")
     ends, lengths = lengths.cumsum()[order], lengths[order]
     steps, sentences = (numpy.arange(lengths[0])[:, None] < lengths).nonzero()
-    rows = numpy.stack([(ends - lengths)[sentences] + steps, ends[sentences] - 1 - steps])
+    rows = numpy.array([(ends - lengths)[sentences] + steps, ends[sentences] - 1 - steps])
     bounds = pairwise([0, *numpy.bincount(steps).cumsum().tolist()])
     return _Steps(on_device(model, rows), list(bounds))
 
@@ -71,23 +71,24 @@ def _forward(model: Model, sentences: Ragged, is_train: bool) -> tuple[Ragged, C
     forget, show, proposal = (gates[..., i * half : (i + 1) * half] for i in range(_N_GATES))
     cells, states = xp.empty((2, *proposal.shape), dtype=X.dtype)
 
-    last = 0
+    # numpy converts a Python number anew for each operation, which takes as long as a small one.
+    one, half_of_one = xp.ones((), X.dtype), xp.full((), 0.5, X.dtype)
+    state = cell = None
     for start, end in steps.bounds:
-        now, before = numpy.s_[:, start:end], numpy.s_[:, last : last + end - start]
+        now, going_on = numpy.s_[:, start:end], numpy.s_[:, : end - start]
         own = gates[now]
-        if start:
-            own += states[before] @ U
+        if state is not None:
+            own += state[going_on] @ U
         scale = xp.square(own)
-        scale += 1
+        scale += one
         own /= xp.sqrt(scale, out=scale)
-        own *= 0.5
-        own += 0.5
-        cell = xp.subtract(proposal[now], 0.5, out=cells[now])
-        kept = cells[before] - cell if start else -cell
+        own *= half_of_one
+        own += half_of_one
+        new = xp.subtract(proposal[now], half_of_one, out=cells[now])
+        kept = -new if cell is None else cell[going_on] - new
         kept *= forget[now]
-        cell += kept
-        xp.multiply(cell, show[now], out=states[now])
-        last = start
+        cell = xp.add(new, kept, out=new)
+        state = xp.multiply(cell, show[now], out=states[now])
 
     Y = xp.empty_like(X)
     Y[steps.rows[0], :half], Y[steps.rows[1], half:] = states

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy
@@ -32,10 +33,10 @@ class Windows:
 
     def group(self, order: Array, n_words: int) -> Iterator["Windows"]:
         """The windows in the given order, in groups of about `n_words`."""
-        totals = numpy.cumsum((self.ends - self.starts)[order])
-        cuts = numpy.flatnonzero(numpy.diff(totals // n_words)) + 1
-        for group in numpy.split(order, cuts) if len(order) else []:
-            yield Windows(*(column[group] for column in vars(self).values()))
+        numbers = (self.ends - self.starts)[order].cumsum() // n_words
+        cuts = (numbers[1:] != numbers[:-1]).nonzero()[0] + 1
+        for first, end in pairwise([0, *cuts.tolist(), len(order)] if len(order) else []):
+            yield Windows(*(column[order[first:end]] for column in vars(self).values()))
 
 
 class _Pass(NamedTuple):
@@ -51,10 +52,12 @@ def plan_windows(lengths: Array, sizes: Array, limit: int) -> Windows:
 
     Each word is owned by exactly one window. No size may exceed `limit`.
     """
-    ends = numpy.cumsum(lengths)
+    ends = lengths.cumsum()
     starts = ends - lengths
-    before = numpy.concatenate([[0], numpy.cumsum(sizes)])
+    before = numpy.concatenate([[0], sizes.cumsum()])
     too_long = before[ends] - before[starts] > limit
+    if not too_long.any():
+        return Windows(starts, ends, starts, ends)
     parts = [numpy.stack([starts, ends, starts, ends], axis=1)[~too_long]]
     for start, end in zip(starts[too_long], ends[too_long], strict=True):
         own_start = start
@@ -113,7 +116,7 @@ class WindowedEncoder(Model[list[Doc], list[Floats2d]]):
     def predict_in_parts(self, words: Words) -> Iterator[Array]:
         """One row a word, in order and in parts of bounded size."""
         windows = _plan(self, words)
-        for part in windows.group(numpy.argsort(windows.own_starts), _WORDS_PER_PART):
+        for part in windows.group(windows.own_starts.argsort(), _WORDS_PER_PART):
             first, end = int(part.own_starts[0]), int(part.own_ends[-1])
             output = zeros(self, end - first, self.get_dim("nO"))
             for done in _run_passes(self, words, part, is_train=False):
@@ -148,7 +151,7 @@ def _plan(model: Encoder, words: Words) -> Windows:
 
 
 def _run_passes(model: Encoder, words: Words, windows: Windows, is_train: bool) -> Iterator[_Pass]:
-    by_length = numpy.argsort(windows.ends - windows.starts, kind="stable")
+    by_length = (windows.ends - windows.starts).argsort(kind="stable")
     for group in windows.group(by_length, _WORDS_PER_PASS):
         sizes = group.ends - group.starts
         rows = ranges(group.starts, sizes)

@@ -53,5 +53,5 @@ def split_by_doc(rows: Array, docs: Sequence[Doc]) -> list[Any]:
 
 def ranges(starts: Array, lengths: Array) -> Array:
     """`arange(start, start + length)` for each pair, end to end."""
-    offsets = numpy.cumsum(lengths) - lengths
-    return numpy.repeat(starts - offsets, lengths) + numpy.arange(lengths.sum())
+    shifts = (starts - lengths.cumsum() + lengths).repeat(lengths)
+    return shifts + numpy.arange(len(shifts))

@@ -52,7 +52,7 @@ def best_threshold(scores: Array, n_gold: float) -> float:
 
 
 def _log_odds(probabilities: Array) -> Array:
-    clipped = numpy.clip(probabilities.astype("float64"), 1e-6, 1 - 1e-6)
+    clipped = probabilities.astype("float64").clip(1e-6, 1 - 1e-6)
     return numpy.log(clipped / (1 - clipped))
 
 

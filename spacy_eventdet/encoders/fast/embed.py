@@ -129,13 +129,12 @@ def _embed_words(model: WordEmbed, words: Words, is_train: bool) -> tuple[Ragged
 def _cases(words: Words, is_train: bool) -> Array:
     """Each word's case, unless its whole sentence is in upper, lower or title case."""
     is_long, cases = numpy.divmod(numpy.fromiter(map(_case, words.forms), int)[words.ids], _LONG)
-
-    def per_sentence(flags: Array) -> Array:
-        return numpy.add.reduceat(flags, numpy.cumsum(words.lengths) - words.lengths, dtype=int)
-
-    is_telling = (per_sentence(cases > _LOWER) > 0) & (
-        per_sentence(is_long * (cases == _LOWER)) > _MIN_LOWER_SHARE * per_sentence(is_long)
+    n_capitals, n_long, n_long_and_lower = numpy.add.reduceat(
+        [cases > _LOWER, is_long, is_long * (cases == _LOWER)],
+        words.lengths.cumsum() - words.lengths,
+        axis=1,
     )
+    is_telling = (n_capitals > 0) & (n_long_and_lower > _MIN_LOWER_SHARE * n_long)
     if is_train:
         is_telling &= numpy.random.random(len(is_telling)) >= _HIDE_CASE
     return cases * is_telling.repeat(words.lengths)

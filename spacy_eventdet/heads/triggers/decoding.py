@@ -1,6 +1,7 @@
 """From the trigger head's logits to candidate events."""
 
 from collections.abc import Iterable
+from math import log
 from typing import NamedTuple
 
 import numpy
@@ -27,7 +28,7 @@ class Candidates(NamedTuple):
 def decode_tags(ops: Ops, logits: Iterable[Array], reading: Reading) -> Candidates:
     """Candidates from the words' logits, which may come in chunks."""
     tags, probabilities = _best_event_tags(ops, logits)
-    rows = numpy.flatnonzero(probabilities >= _MIN_PROBABILITY)
+    (rows,) = (probabilities >= _MIN_PROBABILITY).nonzero()
     doc_ids, probabilities = reading.docs[rows], probabilities[rows]
     types, is_inside = numpy.divmod(tags[rows] - 1, 2)
 
@@ -41,8 +42,8 @@ def decode_tags(ops: Ops, logits: Iterable[Array], reading: Reading) -> Candidat
     # P(I) / P(previous word's tag) is the chance that the trigger goes on.
     continues = follows.copy()
     continues[1:] &= probabilities[1:] >= 0.5 * probabilities[:-1]
-    firsts = numpy.flatnonzero(~continues)
-    sizes = numpy.bincount(numpy.cumsum(~continues) - 1)
+    (firsts,) = (~continues).nonzero()
+    sizes = numpy.bincount((~continues).cumsum() - 1)
     means = numpy.add.reduceat(probabilities, firsts) / sizes
     # A tail too weak to be part of its trigger is no trigger of its own either.
     keep = ~follows[firsts]
@@ -61,11 +62,11 @@ def _best_event_tags(ops: Ops, logits: Iterable[Array]) -> tuple[Array, Array]:
         tags = chunk.argmax(axis=1)
         best = chunk[xp.arange(len(chunk)), tags]
         # The softmax is costly, and "no event" alone rules out most words.
-        rows = xp.flatnonzero(best - outside >= numpy.log(_MIN_PROBABILITY))
+        (rows,) = (best - outside >= log(_MIN_PROBABILITY)).nonzero()
         chunk[:, 0] = outside
         odds = chunk[rows]
         odds -= best[rows, None]
-        probabilities = xp.zeros_like(best)
+        probabilities = xp.zeros(len(best), best.dtype)
         probabilities[rows] = 1 / xp.exp(odds, out=odds).sum(axis=1)
         all_tags.append(ops.to_numpy(tags))
         all_probabilities.append(ops.to_numpy(probabilities))
