@@ -1,6 +1,7 @@
 """The models that come with the package."""
 
 from pathlib import Path
+from typing import TypeGuard
 
 from .errors import EventDetError
 
@@ -16,6 +17,16 @@ def shipped_models() -> list[str]:
     """The detectors."""
     names = sorted(cfg.parent.name for cfg in FOLDER.glob("*/cfg"))
     return [name for name in names if not name.endswith(_DETAILS)]
+
+
+def starting_points() -> list[str]:
+    """What a detector's training can start from."""
+    return [*shipped_models(), ENCODER]
+
+
+def has_labels(pretrained: str | None) -> TypeGuard[str]:
+    """Whether it names a whole model, which the encoder alone is not."""
+    return pretrained not in (None, ENCODER)
 
 
 def details_folder(name: str) -> Path:

@@ -97,6 +97,9 @@ def train(
     negatives: Annotated[
         bool, Option(help="If every labelled sentence has an event, add some that have none.")
     ] = True,
+    details: Annotated[
+        bool, Option(help="If the labels have arguments or factuality, learn those too.")
+    ] = True,
     seed: Annotated[int | None, Option(help="[default: the config's]")] = None,
     gpu_id: shared.GpuId = -1,
     overwrite: shared.Overwrite = False,
@@ -155,12 +158,12 @@ def train(
         _print_keywords(recipe.keyword_labels)
     with show_validation_error(hint_fill=False):
         result = recipe.run()
-        details = recipe.add_details(result.nlp)
+        described = recipe.add_details(result.nlp) if details else None
     result.nlp.config["paths"].update(train=data and str(data), dev=dev and str(dev))
     save_pipeline(result.nlp, output)
     _print_result(result)
-    if details:
-        _print_details(details)
+    if described:
+        _print_details(described)
     flag = " --details" if find_details(result.nlp) else ""
     print(f"Saved to {output}. To use it: eventdet detect FILE --model {output}{flag}")
 

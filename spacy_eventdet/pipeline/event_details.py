@@ -1,8 +1,7 @@
 """The `event_details` component."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from typing import Any, cast
+from typing import cast
 
 import numpy
 import srsly
@@ -39,8 +38,10 @@ class EventDetails(TunedPipe):
     """Gives each span in `doc.spans[spans_key]` its arguments and its factuality.
 
     An argument is a phrase in the trigger's sentence, with a role and a score. If the model has
-    learnt only one of the two layers, it leaves the other as it is.
+    learnt only one of the two layers, it leaves the other as it is. Its `labels` are the roles.
     """
+
+    _how_to_train = "on events that have arguments or factuality"
 
     def __init__(
         self,
@@ -53,32 +54,18 @@ class EventDetails(TunedPipe):
         spans_key: str = EVENTS_KEY,
         scorer: Callable | None = None,
     ) -> None:
-        self.vocab = vocab
-        self.model = model
-        self.name = name
-        self.scorer = scorer
-        self.threshold = threshold
-        self.spans_key = spans_key
-        self._note_config()
-        self._pretrained = pretrained
-        self.cfg = _new_cfg([], [], [])
-        # `spacy.load` brings weights of its own next, so it is too early to complain.
-        with suppress(EventDetError):
-            self._load_pretrained()
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        """The roles."""
-        return tuple(self.cfg["labels"])
+        super().__init__(
+            *(vocab, model, name, _new_cfg([], [], [])),
+            pretrained=pretrained,
+            threshold=threshold,
+            spans_key=spans_key,
+            scorer=scorer,
+        )
 
     @property
     def factualities(self) -> tuple[str, ...]:
         """The values of factuality that it has learnt."""
         return tuple(self.cfg["factualities"])
-
-    @property
-    def label_data(self) -> list[str]:
-        return [*self.labels]
 
     @property
     def outputs(self) -> tuple[Sequence[str], Sequence[str]]:
@@ -199,9 +186,6 @@ class EventDetails(TunedPipe):
                 self.finish_update(sgd)
         return losses
 
-    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        return super().score(examples, **{"spans_key": self.spans_key, **kwargs})
-
     def _decode(self, focus: Focus, logits: Logits) -> list[EventRecord]:
         events, roles, values = focus.events, self.labels, self.factualities
         if values:
@@ -216,30 +200,15 @@ class EventDetails(TunedPipe):
             events = [e._replace(arguments=tuple(a)) for e, a in zip(events, found, strict=True)]
         return events
 
-    def _load_pretrained(self) -> None:
-        if self._pretrained and self._pretrained != shipped.ENCODER:
-            folder = shipped.details_folder(self._pretrained)
-            state.load_weights(self.model, folder)
-            self._read_cfg((folder / "cfg").read_bytes())
-            self.cfg["sources"] = [shipped_source(folder.name)]
+    def _load_shipped(self, name: str) -> None:
+        folder = shipped.details_folder(name)
+        state.load_weights(self.model, folder)
+        self._read_cfg((folder / "cfg").read_bytes())
+        self.cfg["sources"] = [shipped_source(folder.name)]
 
     @property
     def _is_trained(self) -> bool:
         return bool(self.labels or self.factualities)
-
-    def _require_trained(self) -> None:
-        if not self._is_trained:
-            self._load_pretrained()  # to say why it did not load
-            raise EventDetError(
-                f"'{self.name}' has no trained model: train it on events that have arguments or "
-                'factuality, or set pretrained = "general".'
-            )
-
-    def _settings(self) -> Record:
-        return {"threshold": self._threshold, "spans_key": self.spans_key}
-
-    def _sources(self) -> list[Source]:
-        return self.cfg["sources"]
 
     def _parts(self) -> dict[str, Part]:
         return {

@@ -1,8 +1,6 @@
 """The `event_detector` component."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from difflib import get_close_matches
 from functools import partial
 from typing import Any, NamedTuple, cast
 
@@ -38,7 +36,7 @@ from ..heads.triggers.tags import count_tags
 from ..heads.triggers.targets import make_targets
 from ..loading import resolve_optimizer_variables
 from ..scoring.lookup import PhraseLookup, TriggerCounts, count_triggers
-from ..shipped import ENCODER, shipped_models
+from ..shipped import ENCODER, has_labels, shipped_models
 from . import state
 from .marks import OTHER_TYPE, Marks
 from .notices import WORDNET, Source, join_sources, shipped_source
@@ -53,6 +51,7 @@ from .rehearsal import (
 from .saving import Part
 from .token_splits import spans_on_tokens, teach_splits
 from .tuned import TunedPipe
+from .type_names import Definition, check_types, expand_groups
 
 KL_LOSS = "_kl"
 
@@ -77,6 +76,8 @@ class EventDetector(TunedPipe):
     It gives no trigger that overlaps another or starts inside a word.
     """
 
+    _how_to_train = "(nlp.initialize with examples, or `spacy train`)"
+
     def __init__(
         self,
         vocab: Vocab,
@@ -92,15 +93,7 @@ class EventDetector(TunedPipe):
         fine_tuning_rate: float = 1.0,
         scorer: Callable | None = None,
     ) -> None:
-        self.vocab = vocab
-        self.model = model
-        self.name = name
-        self.scorer = scorer
-        # The user's settings stay out of `cfg`, which loading overwrites.
-        self.threshold = threshold
         self.types = types
-        self.spans_key = spans_key
-        self._note_config()
         self._other_events = other_events
         self._markers = markers
         self._fine_tuning_rate = fine_tuning_rate
@@ -108,24 +101,18 @@ class EventDetector(TunedPipe):
         self.next_step = Step(mark=markers)
         self._rehearsal: Rehearsal | None = None
         self._rehearsal_model: Tagger | None = None  # set by `nlp.resume_training`
-        self._pretrained = pretrained
-        self.cfg = state.new_cfg([], [])
-        # `spacy.load` brings weights of its own next, so it is too early to complain.
-        with suppress(EventDetError):
-            self._load_pretrained()
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return tuple(self.cfg["labels"])
+        super().__init__(
+            *(vocab, model, name, state.new_cfg([], [])),
+            pretrained=pretrained,
+            threshold=threshold,
+            spans_key=spans_key,
+            scorer=scorer,
+        )
 
     @property
     def kept_labels(self) -> tuple[str, ...]:
         """Types from before others were added, of which training has had no examples since."""
         return tuple(self.cfg["kept_labels"])
-
-    @property
-    def label_data(self) -> list[str]:
-        return list(self.labels)
 
     @property
     def trigger_counts(self) -> TriggerCounts:
@@ -137,17 +124,13 @@ class EventDetector(TunedPipe):
         return PhraseLookup(self.cfg["lookup"])
 
     @property
-    def definitions(self) -> dict[str, state.Definition]:
+    def definitions(self) -> dict[str, Definition]:
         """The group and the meaning of each type, if the model comes with them."""
         return self.cfg["definitions"]
 
     def expand_groups(self, names: Iterable[str]) -> set[str]:
         """The same names, with a group's replaced by its types."""
-        types: set[str] = set()
-        for name in names:
-            members = {t for t, own in self.definitions.items() if own["group"] == name}
-            types |= members if members and name not in self.labels else {name}
-        return types
+        return expand_groups(names, self.labels, self.definitions)
 
     def predict(self, docs: Iterable[Doc]) -> Candidates:
         docs = list(docs) or [Doc(self.vocab)]
@@ -218,13 +201,12 @@ class EventDetector(TunedPipe):
                     *(self.name, len(self.labels), len(new)),
                 )
             self._replace_types(new)
-        self._encoder_rate = (
-            self._fine_tuning_rate if was_trained or self._pretrained == ENCODER else 1.0
-        )
+        is_pretrained = was_trained or self._pretrained == ENCODER
+        self._encoder_rate = self._fine_tuning_rate if is_pretrained else 1.0
         counts = count_triggers((doc.text, get_triggers(doc, key)) for doc in gold)
         state.remember_triggers(self.cfg, counts, PhraseLookup.train(gold, key))
         # A new encoder would lean on them, and learn less about words that it has not seen.
-        if was_trained or self._pretrained not in (None, ENCODER):
+        if was_trained or has_labels(self._pretrained):
             words = [token.text for doc in gold for span in doc.spans[key] for token in span]
             if self.cfg["is_frozen"]:
                 words = unused_words(words, self.kept_labels, self.trigger_counts)
@@ -333,7 +315,7 @@ class EventDetector(TunedPipe):
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         settings = {"trigger_counts": self.trigger_counts, "kept_labels": self.kept_labels}
-        return super().score(examples, **{"spans_key": self.spans_key, **settings, **kwargs})
+        return super().score(examples, **settings | kwargs)
 
     def _learn(self, examples: list[Example], **settings: Any) -> float:
         logits, backprop = self.model.begin_update([eg.x for eg in examples])
@@ -376,43 +358,23 @@ class EventDetector(TunedPipe):
             fast = encoder.get_ref("context") if encoder.has_ref("context") else encoder
             self.cfg["sources"] = state.load_encoder(fast, self._pretrained)
 
-    def _load_pretrained(self) -> None:
-        if self._pretrained not in (None, ENCODER):
-            self.cfg = state.load_shipped(self.model, str(self._pretrained))
+    def _load_shipped(self, name: str) -> None:
+        self.cfg = state.load_shipped(self.model, name)
 
     @property
     def _is_trained(self) -> bool:
         return bool(self.cfg["labels"]) and has_head(self.model)
 
-    def _require_trained(self) -> None:
-        if not self._is_trained:
-            self._load_pretrained()  # to say why it did not load
-            raise EventDetError(
-                f"'{self.name}' has no trained model: train it (nlp.initialize with examples, "
-                'or `spacy train`), or set pretrained = "general".'
-            )
-
     def _wanted_types(self) -> set[str]:
         known = {*self.labels, *[OTHER_TYPE] * bool(self._other_events)}
-        if self.types is None:
-            return known
-        wanted = self.expand_groups(self.types)
-        for label in sorted(wanted - known):
-            close = get_close_matches(label, self.labels, n=1, cutoff=0.6)
-            raise EventDetError(
-                f"The model has no event type {label!r}"
-                + (f" (did you mean {close[0]!r}?)" if close else "")
-                + ": `eventdet types` lists them."
-            )
-        return wanted
+        return known if self.types is None else check_types(self.expand_groups(self.types), known)
 
     def _settings(self) -> Record:
-        types = None if self.types is None else list(self.types)
-        return {"threshold": self._threshold, "types": types, "spans_key": self.spans_key}
+        return {**super()._settings(), "types": None if self.types is None else list(self.types)}
 
     def _sources(self) -> list[Source]:
         has_wordnet = self._other_events or self._markers
-        return self.cfg["sources"] + ([shipped_source(WORDNET)] if has_wordnet else [])
+        return super()._sources() + ([shipped_source(WORDNET)] if has_wordnet else [])
 
     def _parts(self) -> dict[str, Part]:
         marks = self._other_events or self._markers

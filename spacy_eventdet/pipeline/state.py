@@ -1,7 +1,7 @@
 """What a detector has learnt: its `cfg` and weights, in this release's format and earlier ones."""
 
 from pathlib import Path
-from typing import TypedDict, cast
+from typing import cast
 
 import srsly
 from spacy.tokens import Doc
@@ -20,11 +20,6 @@ from ..scoring.lookup import PhraseLookup, TriggerCounts, join_counts
 from .notices import Source, shipped_source
 
 FORMAT_VERSION = 3
-
-
-class Definition(TypedDict):
-    group: str
-    meaning: str
 
 
 def new_cfg(labels: list[str], sources: list[Source]) -> Record:

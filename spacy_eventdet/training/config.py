@@ -14,12 +14,13 @@ from ..data.codec import EVENTS_KEY
 from ..errors import EventDetError
 from ..loading import get_detector, load_pipeline
 from ..pipeline.saving import SETTINGS
-from ..shipped import ENCODER, shipped_models
+from ..shipped import starting_points
 
-# Their `max_steps` suits this many labelled words. The best number grows with its square root.
-_SCALED_CONFIGS = ("fast", "transformer")
+# These configs' `max_steps` suits this many labelled words. The best number grows with its square
+# root, and below that size it falls with the power that is given here.
+_SCALED_CONFIGS = {"fast": 0.8, "transformer": 0.5}
 _TUNED_FOR_WORDS = 25_000
-_MIN_SCALE = 0.35
+_MIN_SCALE = 0.25
 _ADD_DETAILS = "spacy_eventdet.add_details.v1"
 
 
@@ -51,7 +52,8 @@ def make_config(
     config = load_config(path)
     own: dict[str, Any] = {}
     if name in _SCALED_CONFIGS:
-        scale = max((n_words / _TUNED_FOR_WORDS) ** 0.5, _MIN_SCALE)
+        size = n_words / _TUNED_FOR_WORDS
+        scale = max(min(size**0.5, size ** _SCALED_CONFIGS[name]), _MIN_SCALE)
         for setting in "max_steps", "eval_frequency":
             own[f"training.{setting}"] = round(scale * config["training"][setting])
     if unlabelled:
@@ -71,8 +73,8 @@ def make_config(
         own[f"components.{_component(config, 'trigger_knowledge')}.add"] = trigger_words
     if base is not None:
         detector = f"components.{_component(config, 'event_detector')}"
-        own[f"{detector}.pretrained"] = base if base in (ENCODER, *shipped_models()) else None
-        if base not in ("none", ENCODER, *shipped_models()):
+        own[f"{detector}.pretrained"] = base if base in starting_points() else None
+        if base not in ("none", *starting_points()):
             nlp = load_pipeline(base)
             model = nlp.config.interpolate()["components"][get_detector(nlp).name]["model"]
             own_model = config["components"][_component(config, "event_detector")].get("model", {})

@@ -1,7 +1,7 @@
 """Labelled data for `spacy train`. spaCy's own reader can drop `doc.spans` without a word."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import tee
 from pathlib import Path
@@ -70,11 +70,12 @@ def create_corpus(
 
 def create_details_corpus(path: Path | list[Path] | None, spans_key: str = EVENTS_KEY) -> Corpus:
     """For `event_details` alone: the sentences whose events have details, with their triggers."""
-    return partial(_with_triggers, create_corpus(path, spans_key, sentences=True), spans_key)
+    read = create_corpus(path, spans_key, sentences=True)
+    return lambda nlp: with_triggers(read(nlp), spans_key)
 
 
-def _with_triggers(read: Corpus, spans_key: str, nlp: Language) -> Iterator[Example]:
-    for example in read(nlp):
+def with_triggers(examples: Iterable[Example], spans_key: str) -> Iterator[Example]:
+    for example in examples:
         if events := described_events(example, spans_key):
             set_events(example.x, [EventRecord(*event.trigger) for event in events], spans_key)
             yield example

@@ -2,32 +2,33 @@
 
 import sys
 from collections.abc import Callable, Iterable
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from contextlib import suppress
 from typing import NamedTuple, cast
 
-import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.training.loop import DIR_MODEL_BEST
 from spacy.util import load_config, resolve_dot_names
 
 from ..data.codec import EVENTS_KEY, get_records
 from ..data.document import Record
-from ..formats import docbin
+from ..errors import EventDetError
 from ..loading import DETAILS_FACTORY, get_detector
 from ..pipeline.event_details import EventDetails
 from ..pipeline.event_detector import EventDetector
 from ..scoring.details import annotated_layers
 from . import loop
+from .annotation import make_example
 from .config import find_config
-from .corpus import create_details_corpus
-from .splits import plan_validation
+from .corpus import with_triggers
+from .sentences import split_sentences
+from .splits import plan_validation, split_once
 
 # The config's `max_steps` suits this many events. The best number grows with its square root.
 _TUNED_FOR_EVENTS = 2000
 _MIN_SCALE = 0.1
 _N_EVALUATIONS = 4
+# With this many, it takes too long to train again on the held-out part too.
+_MANY_EVENTS, _DEV_SHARE = 1700, 0.15
 
 
 class DetailsResult(NamedTuple):
@@ -51,6 +52,9 @@ def add_trained_details(
     if DETAILS_FACTORY in nlp.pipe_factories.values() or not count_described(docs):
         return None
     print("Training event_details", file=sys.stderr)
+    if not dev and count_described(docs) >= _MANY_EVENTS:
+        with suppress(EventDetError):  # no document can be spared
+            docs, dev = split_once(docs, _DEV_SHARE, seed)
     plan = plan_validation(docs, dev, seed)
     training, held_out = plan.splits[0]
     if not count_described(training):
@@ -103,23 +107,18 @@ def _fit(
     path, is_scored = find_config("details"), bool(count_described(dev))
     scale = max((count_described(docs) / _TUNED_FOR_EVENTS) ** 0.5, _MIN_SCALE)
     every = round(scale * load_config(path)["training"]["max_steps"] / _N_EVALUATIONS)
-    with TemporaryDirectory() as name:
-        files = {part: Path(name, f"{part}.spacy") for part in ("train", "dev")}
-        docbin.write(docs, files["train"])
-        docbin.write(dev if is_scored else docs[:1], files["dev"])
-        overrides = {
-            **{f"paths.{part}": str(file) for part, file in files.items()},
-            "training.max_steps": every * _N_EVALUATIONS,
-            "training.eval_frequency": every if is_scored else sys.maxsize,
-            **settings,
-        }
-        nlp = loop.start(load_config(path, overrides=overrides), gpu_id, scores=is_scored)
-        nlp.tokenizer.from_bytes(like.tokenizer.to_bytes(), exclude=["vocab"])  # type: ignore[union-attr]
-        loop.run(nlp, gpu_id, Path(name) if is_scored else None)
-        if not is_scored:
-            return nlp, {}
-        nlp = spacy.load(Path(name, DIR_MODEL_BEST))
-        scores = nlp.evaluate(list(create_details_corpus(files["dev"])(nlp)))
+    steps = {"training.max_steps": every * _N_EVALUATIONS, "training.eval_frequency": every}
+    tokenizer = like.tokenizer.to_bytes()  # type: ignore[union-attr]
+    nlp = loop.fit(
+        *(load_config(path, overrides=steps | settings), docs, dev if is_scored else None, gpu_id),
+        lambda nlp: nlp.tokenizer.from_bytes(tokenizer, exclude=["vocab"]),  # type: ignore[union-attr]
+    )
+    if not is_scored:
+        return nlp, {}
+    sentences = (sentence for doc in dev for sentence in split_sentences(doc, EVENTS_KEY))
+    scores = nlp.evaluate(
+        list(with_triggers((make_example(nlp, s) for s in sentences), EVENTS_KEY))
+    )
     return nlp, {k: v for k, v in scores.items() if k.startswith(("arguments", "factuality"))}
 
 

@@ -18,7 +18,7 @@ from ..formats import ReadOptions
 from ..keywords import Schema
 from ..loading import get_detector, load_pipeline, shipped_details
 from ..scoring.calibration import Tuning
-from ..shipped import ENCODER, shipped_models
+from ..shipped import shipped_models, starting_points
 from .config import make_config
 from .details import DetailsResult, add_trained_details
 from .keywords.deferring import defer_to_labels
@@ -111,7 +111,7 @@ class Recipe:
         return Result(nlp, None, [note])
 
     def _with_teacher(self, negatives: list[Doc], matched: list[Doc], *, compares: bool) -> Result:
-        if self.keep_types or self.base not in (None, "none", ENCODER, *shipped_models()):
+        if self.keep_types or self.base not in (None, "none", *starting_points()):
             raise EventDetError(
                 "The student of --teacher has only the data's types, and starts from a shipped "
                 f"model: leave out --keep-types, and give --base {' or '.join(shipped_models())}."

@@ -14,9 +14,6 @@ from .sentences import split_sentences
 
 _MIN_COPY_WORDS = 6
 _FOLDS = 4
-_DEV_SHARE = 0.15
-# With fewer triggers than this in the dev part, its score would mostly be luck.
-_MIN_DEV_TRIGGERS = 250
 # Bounds the time: a corpus of over a quarter as many words has only some of its folds held out.
 _WORDS_IN_ALL_FOLDS = 100_000
 
@@ -33,24 +30,15 @@ def plan_validation(
     docs: list[Doc], dev: list[Doc] | None, seed: int, negatives: Sequence[Doc] = ()
 ) -> Plan:
     """`negatives` are shared out as `docs` are. The user's `dev` gets none."""
-    warning, n_negatives_in_dev = "", 0
-    n_triggers = sum(len(doc.spans[EVENTS_KEY]) for doc in docs)
-    if not n_triggers:
+    if not collect_types(docs):
         raise EventDetError("The data has no triggers to learn from: check its labels and --types.")
     if dev:
+        method = f"on {len(dev):,} dev documents, which also chose the checkpoint and threshold"
         in_training = set(map(_words, docs))
         if n_copies := sum(_words(doc) in in_training for doc in dev):
-            warning = f". {n_copies:,} of them are also training texts, which flatters the scores"
-    groups = _group_by_document(docs)
-    random.Random(seed).shuffle(groups)
-    if dev is None and _DEV_SHARE * n_triggers >= _MIN_DEV_TRIGGERS:
-        docs, dev = _split_off_dev(groups)
-        n_negatives_in_dev = round(_DEV_SHARE * len(negatives))
-    if dev:
-        method = f"on {len(dev):,} dev documents, which also chose the checkpoint and threshold"
-        split = [*docs, *negatives[n_negatives_in_dev:]], [*dev, *negatives[:n_negatives_in_dev]]
-        return Plan([split], False, method + warning)
-
+            method += f". {n_copies:,} of them are also training texts, which flatters the scores"
+        return Plan([([*docs, *negatives], dev)], False, method)
+    groups = _shuffled_groups(docs, seed)
     if len(groups) < _FOLDS:
         raise EventDetError(f"The data has under {_FOLDS} sentences: label more, or give --dev.")
     n_folds = min(max(_WORDS_IN_ALL_FOLDS // sum(map(len, docs)), 1), _FOLDS)
@@ -71,19 +59,11 @@ def plan_validation(
 
 
 def split_once(docs: list[Doc], share: float, seed: int) -> tuple[list[Doc], list[Doc]]:
-    """Training and dev documents, for a model that is too slow to cross-validate."""
-    groups = _group_by_document(docs)
-    random.Random(seed).shuffle(groups)
-    docs, dev = _split_off_dev(groups, share)
-    if not collect_types(dev):
-        raise EventDetError("The data is too small to hold some out: label more, or give --dev.")
-    return docs, dev
+    """Training and dev documents, for a model that is too slow to train twice.
 
-
-def _split_off_dev(
-    groups: list[list[Doc]], share: float = _DEV_SHARE
-) -> tuple[list[Doc], list[Doc]]:
-    """No document is held out if the model would lose a type by it."""
+    No document is held out if the model would lose a type by it.
+    """
+    groups = _shuffled_groups(docs, seed)
     n_dev = max(round(share * len(groups)), 1)
     docs = _flatten(groups[n_dev:])
     dev: list[Doc] = []
@@ -91,11 +71,19 @@ def _split_off_dev(
     for group in groups[:n_dev]:
         (dev if collect_types(group) <= known else docs).extend(group)
         known |= collect_types(group)
+    if not collect_types(dev):
+        raise EventDetError("The data is too small to hold some out: label more, or give --dev.")
     return docs, dev
 
 
 def collect_types(docs: list[Doc]) -> set[str]:
     return {span.label_ for doc in docs for span in doc.spans[EVENTS_KEY]}
+
+
+def _shuffled_groups(docs: list[Doc], seed: int) -> list[list[Doc]]:
+    groups = _group_by_document(docs)
+    random.Random(seed).shuffle(groups)
+    return groups
 
 
 def _group_by_document(docs: list[Doc]) -> list[list[Doc]]:

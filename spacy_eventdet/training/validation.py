@@ -3,21 +3,16 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import ceil
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.training.loop import DIR_MODEL_BEST
 from thinc.api import Config
 
 from ..data.codec import EVENTS_KEY
 from ..data.document import Record
-from ..formats import docbin
 from ..loading import get_detector, resolve_optimizer_variables
 from ..pipeline.event_detector import EventDetector
 from ..scoring.calibration import Tuning
@@ -179,35 +174,20 @@ def fit(
     gpu_id: int,
     supervised: Language | None = None,
 ) -> Language:
-    """With `dev`, the best checkpoint. Without, the last, as nothing honest could choose one.
+    """`supervised` is what the labels alone gave, which EKD then need not train again."""
+    before_update = config["training"].get("before_update") or {}
+    if supervised is None or not before_update.get("labels_first", True):
+        return loop.fit(config, docs, dev, gpu_id)
 
-    `supervised` is what the labels alone gave, which EKD then need not train again.
-    """
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        config = config.copy()
-        for part, own in ("train", docs), ("dev", dev or docs[:1]):
-            config["paths"][part] = str(folder / f"{part}.spacy")
-            docbin.write(own, folder / f"{part}.spacy")
-        training = config.interpolate()["training"]
-        if not dev:
-            config["training"].update(patience=0, eval_frequency=sys.maxsize)
-        elif n_steps := training.get("max_steps"):
-            # Only a step that is evaluated can be the best, and the last is likely to be.
-            n_evaluations = ceil(n_steps / training.get("eval_frequency", n_steps))
-            every = ceil(n_steps / n_evaluations)
-            config["training"].update(eval_frequency=every, max_steps=every * n_evaluations)
-        goes_on = supervised is not None and training["before_update"].get("labels_first", True)
-        if goes_on:
-            print("Going on with EKD", file=sys.stderr)
-            config["training"]["before_update"]["labels_first"] = False
-        nlp = loop.start(config, gpu_id, scores=bool(dev))
-        if supervised and goes_on:
-            for pipe_name, component in loop.trained_components(nlp):
-                learnt: Any = supervised.get_pipe(pipe_name)
-                component.from_bytes(learnt.to_bytes(exclude=["vocab"]), exclude=["vocab"])
-        loop.run(nlp, gpu_id, folder if dev else None)
-        return spacy.load(folder / DIR_MODEL_BEST) if dev else nlp
+    def start_from_supervised(nlp: Language) -> None:
+        for name, component in loop.trained_components(nlp):
+            learnt: Any = supervised.get_pipe(name)
+            component.from_bytes(learnt.to_bytes(exclude=["vocab"]), exclude=["vocab"])
+
+    print("Going on with EKD", file=sys.stderr)
+    config = config.copy()
+    config["training"]["before_update"]["labels_first"] = False
+    return loop.fit(config, docs, dev, gpu_id, start_from_supervised)
 
 
 def f_interval(reported: list[Comparison]) -> tuple[float, float]:

@@ -52,24 +52,23 @@ def test_train_cross_validates_small_data_and_refits_on_all(
     assert found(tmp_path) == [("attacked", "Attack"), ("fled", "Escape")]
 
 
-def test_the_dev_part_is_whole_documents(eventdet, tmp_path, monkeypatch):
+def test_a_large_corpus_is_held_out_once_and_then_learnt_whole(eventdet, tmp_path, monkeypatch):
     records = [
         {"doc_id": i % 20, "text": f"fled {i}", "spans": [{"start": 0, "end": 4, "label": "E"}]}
         for i in range(200)
     ]
-    monkeypatch.setattr(splits, "_MIN_DEV_TRIGGERS", 25)
+    monkeypatch.setattr(splits, "_WORDS_IN_ALL_FOLDS", 500)
     srsly.write_jsonl(tmp_path / "data.jsonl", records)
     parts, fit = [], validation.fit
 
     def spy(config, docs, dev, *rest):
-        parts.extend({doc.user_data["doc_id"] for doc in part} for part in (docs, dev))
+        parts.append({doc.user_data["doc_id"] for doc in docs})
         return fit(config, docs, dev, *rest)
 
     monkeypatch.setattr(validation, "fit", spy)
     steps = ["--training.max_steps", "1", "--no-negatives"]
     assert eventdet("train", tmp_path / "data.jsonl", "-o", tmp_path / "model", *steps) == 0
-    assert [len(part) for part in parts] == [17, 3]
-    assert parts[0].isdisjoint(parts[1])
+    assert [len(part) for part in parts] == [15, 20]
 
 
 def test_copies_of_a_text_are_held_out_together(make_examples):
@@ -204,7 +203,7 @@ def test_unlabelled_text_is_kept_only_if_it_helps(
 
 
 @pytest.mark.parametrize(("n_words", "n_folds"), [(100, 4), (2000, 2), (6000, 1)])
-def test_a_large_corpus_with_few_triggers_gets_fewer_folds(make_examples, n_words, n_folds):
+def test_a_large_corpus_gets_fewer_folds(make_examples, n_words, n_folds):
     stories = [f"{n} [fled|Escape]" + " far" * n_words for n in range(20)]
     examples = make_examples(spacy.blank("en"), stories)
     plan = splits.plan_validation([eg.y for eg in examples], None, 0)

@@ -43,6 +43,12 @@ def test_train_learns_the_datas_own_roles(trained):
     assert spacy.load(trained).meta["performance"]["arguments_f"] == 1
 
 
+def test_no_details_trains_only_the_detector(eventdet, data, tmp_path):
+    options = ["--dev", data, "--no-details", "--no-negatives", "--training.max_steps", 1]
+    assert eventdet("train", data, "-o", tmp_path, *options) == 0
+    assert spacy.load(tmp_path).pipe_names == ["event_detector"]
+
+
 def test_without_dev_data_the_details_are_scored_on_a_fold(
     eventdet, data, tmp_path, capsys, monkeypatch
 ):

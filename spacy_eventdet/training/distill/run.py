@@ -10,7 +10,7 @@ from itertools import pairwise
 from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy
 import spacy
@@ -36,7 +36,7 @@ from ...heads.triggers.targets import allowed_tags
 from ...loading import find_details, get_detector, load_pipeline, resolve_optimizer_variables
 from ...scoring.calibration import Tuning
 from ...scoring.comparison import compare_all
-from ...shipped import ENCODER
+from ...shipped import has_labels
 from .. import loop
 from ..annotation import make_example
 from ..details import copy_details
@@ -84,6 +84,8 @@ class Distillation:
     gold_weight: float = 0.5
     seed: int = 0
     gpu_id: int = -1
+    # Changes to the student's config.
+    overrides: dict[str, Any] = field(default_factory=dict)
 
     def run(self) -> Language:
         """The student, as a pipeline of its own. Standard error is told how it is going."""
@@ -106,7 +108,7 @@ class Distillation:
                 trigger_words.update(_trigger_words(reader, own))
             nlp = self._with_teachers_tokens(loop.start(config, self.gpu_id, scores=bool(dev)))
             student = get_detector(nlp)
-            if self.base not in (None, ENCODER):
+            if has_labels(self.base):
                 learn_prefixes(student.model, trigger_words.elements())
             for teacher in teachers:
                 student.inherit(teacher.detector)
@@ -169,9 +171,9 @@ class Distillation:
                 _WARMUP_SHARE * self.epochs * per_epoch
             ),
         }
-        if self.base and self.base != ENCODER:
+        if has_labels(self.base):
             get_detector(load_pipeline(self.base))  # so that a wrong name is found before the work
-        return load_config(_CONFIG, overrides=overrides)
+        return load_config(_CONFIG, overrides=overrides | self.overrides)
 
     def _make_parts(
         self, nlp: Language, labels: list[str], dev: list[Doc]
