@@ -171,21 +171,22 @@ commands:
     outputs: ["training/general-0.2", "training/maven/model-last", "training/senses/model-last"]
 
   - name: "distill-general"
-    help: "Distil their average, in which the first counts three times, and ship it as `general`"
+    help: "Distil their average, in which the first counts four times, and ship it as `general`"
     script:
       - >-
-        python -m spacy_eventdet.step spacy_eventdet.cli distill training/general-0.2
-        '${vars.corpora}/unlabelled/maven-train-text.jsonl.gz' '${vars.corpora}/unlabelled/wikipedia.jsonl.gz' corpus/news/raw.jsonl
-        --average-with training/general-0.2 --average-with training/general-0.2
-        --average-with training/maven/model-last --average-with training/senses/model-last
+        python -m spacy_eventdet.step scripts/encoder/distill.py
+        training/general-0.2 training/general-0.2 training/general-0.2 training/general-0.2
+        training/maven/model-last training/senses/model-last
+        --raw '${vars.corpora}/unlabelled/maven-train-text.jsonl.gz'
+        --raw '${vars.corpora}/unlabelled/wikipedia.jsonl.gz' --raw corpus/news/raw.jsonl
         --gold '${vars.corpora}/maven/train.jsonl' --gold '${vars.corpora}/maven-partial/train.jsonl.gz'
         --gold assets/news_style/train.jsonl --gold corpus/senses.jsonl
-        --dev '${vars.corpora}/maven/dev.jsonl' --base encoder --max-words 1200000 --epochs 4
-        --output training/general --overwrite --gpu-id ${vars.gpu_id}
+        --dev '${vars.corpora}/maven/dev.jsonl' --semcor '${vars.corpora}/nltk_data/corpora/semcor.zip'
+        --max-words 1200000 --epochs 5 --output training/general
       - >-
         python -m spacy_eventdet.step scripts/export.py training/general spacy_eventdet/pretrained/general
         --labels '${vars.corpora}/maven/train.jsonl' --labels assets/news_style/train.jsonl
-    deps: ["training/general-0.2", "training/maven/model-last", "training/senses/model-last"]
+    deps: ["training/encoder", "training/general-0.2", "training/maven/model-last", "training/senses/model-last"]
     outputs: ["spacy_eventdet/pretrained/general/model"]
 
   - name: "join-news"
@@ -199,18 +200,25 @@ commands:
     outputs: ["corpus/news"]
 
   - name: "train-news-teacher"
-    help: "Train the teacher of `news`: all-MiniLM-L6-v2, on labels"
+    help: "Train the teacher of `news`: all-MiniLM-L6-v2 on labels, and then with more on word senses"
     script:
       - >-
         python -m spacy_eventdet.step spacy train configs/transformer.cfg --output training/news-teacher
         --paths.train '["corpus/news/train.jsonl","assets/news/written.jsonl"]'
         --paths.dev corpus/news/dev.jsonl --initialize.after_init null --gpu-id ${vars.gpu_id}
         --training.max_steps 2700 --training.eval_frequency 900 --training.dropout 0.1
+      - >-
+        python -m spacy_eventdet.step spacy train configs/transformer.cfg --output training/news-senses
+        --paths.train '["corpus/news/train.jsonl","assets/news/written.jsonl","assets/news/written-senses.jsonl","assets/news/written-senses.jsonl"]'
+        --initialize.before_init '{"@callbacks":"spacy_eventdet.start_from.v1","pipeline":"training/news-teacher/model-last"}'
+        --paths.dev corpus/news/dev.jsonl --initialize.after_init null --gpu-id ${vars.gpu_id}
+        --training.max_steps 1200 --training.eval_frequency 1200 --training.dropout 0.1
+        --training.optimizer.learn_rate.peak 0.005
     deps: ["configs/transformer.cfg", "corpus/news"]
-    outputs: ["training/news-teacher/model-last"]
+    outputs: ["training/news-teacher/model-last", "training/news-senses/model-last"]
 
   - name: "train-news-ekd"
-    help: "Go on from that teacher with EKD on raw news, to compare. It scored lower, and is not used"
+    help: "Go on from its first stage with EKD on raw news, to compare. It scored lower, and is not used"
     script:
       - >-
         python -m spacy_eventdet.step spacy train configs/transformer.cfg --output training/news-ekd
@@ -228,11 +236,13 @@ commands:
     help: "Distil the teacher on raw news, and ship the result as `news`"
     script:
       - >-
-        python -m spacy_eventdet.cli distill training/news-teacher/model-last corpus/news/raw.jsonl
-        --gold corpus/news/train.jsonl --gold assets/news/written.jsonl --dev corpus/news/dev.jsonl
-        --base encoder --max-words 900000 --epochs 6 --output training/news --overwrite --gpu-id ${vars.gpu_id}
+        python -m spacy_eventdet.step scripts/encoder/distill.py training/news-senses/model-last
+        --raw corpus/news/raw.jsonl --gold corpus/news/train.jsonl --gold assets/news/written.jsonl
+        --gold assets/news/written-senses.jsonl --gold assets/news/written-senses.jsonl
+        --dev corpus/news/dev.jsonl --semcor '${vars.corpora}/nltk_data/corpora/semcor.zip'
+        --max-words 900000 --epochs 6 --output training/news
       - "python scripts/export.py training/news spacy_eventdet/pretrained/news --guide docs/news_guide.md"
-    deps: ["training/news-teacher/model-last", "spacy_eventdet/pretrained/encoder/model"]
+    deps: ["training/news-senses/model-last", "training/encoder"]
     outputs: ["spacy_eventdet/pretrained/news/model"]
 
   - name: "train-details-teachers"

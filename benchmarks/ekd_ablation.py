@@ -1,13 +1,15 @@
 """What EKD adds to supervised training, and what each of its parts adds.
 
-1,000 MAVEN sentences are labelled and the others are unlabelled text. Every run has the same
-labelled steps, is scored at its last step, and has its threshold tuned on dev. Finished runs are
-kept in FOLDER, so the command can be stopped and run again.
+Of MAVEN's training sentences, 2,000 are set aside for scoring. Each of three samples has labels for
+1,000 of the others, and the rest as unlabelled text. A run is scored at its last step, with its
+threshold tuned on dev. Finished runs are kept in FOLDER, so the command can be resumed.
 """
 
 import random
+import re
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import spacy
@@ -22,39 +24,48 @@ from spacy_eventdet.training.config import find_config
 from spacy_eventdet.training.corpus import create_corpus
 from spacy_eventdet.training.tuning import tune
 
-N_LABELLED = 1000
-BANDS = ("unseen", "sparse", "dense")
-# Name: (number of seeds, changes to the config's EKD settings).
+N_LABELLED, N_SCORED = 1000, 2000
+BANDS = ("unseen", "sparse")
+# Name: (number of samples, changes to the config's EKD settings).
 ROWS: dict[str, tuple[int, dict[str, Any] | None]] = {
     "Supervised": (3, None),
     "EKD": (3, {}),
+    "one phase": (1, {"labels_first": False}),
     "no relatives": (1, {"relatives": False}),
-    "no WordNet at all (self-training)": (
-        1,
-        {"relatives": False, "markers": False, "mask_rate": 0.0},
-    ),
+    "no markers": (1, {"markers": False}),
     "no masking": (1, {"mask_rate": 0.0}),
+    "none of those three": (1, {"relatives": False, "markers": False, "mask_rate": 0.0}),
     "with TSA": (1, {"annealing": True}),
     "no marker warm-up": (1, {"marker_warmup_steps": 0}),
-    "no markers": (1, {"markers": False}),
 }
 
 
-def run(config: str, folder: Path, dev: Path, seed: int, ekd: dict | None) -> dict[str, Any]:
-    overrides = {
-        "paths.train": str(folder / "labelled.jsonl"),
-        "paths.dev": str(dev),
-        "paths.unlabelled": None if ekd is None else str(folder / "unlabelled.jsonl"),
-        "system.seed": seed,
-        # The shipped model has seen these labels.
-        "components.event_detector.pretrained": None,
-        # So that EKD has no more labelled steps than the supervised run.
-        "training.before_update.labels_first": False,
-        **{f"training.before_update.{name}": value for name, value in (ekd or {}).items()},
+def run(config: str, maven: Path, ekd: dict | None, sample: int) -> dict[str, Any]:
+    records = list(srsly.read_jsonl(maven / "train.jsonl"))
+    random.Random(0).shuffle(records)
+    scored, records = records[:N_SCORED], records[N_SCORED:]
+    random.Random(sample).shuffle(records)
+    parts = {
+        "train": records[:N_LABELLED],
+        "unlabelled": [{"text": record["text"]} for record in records[N_LABELLED:]],
+        "scored": scored,
     }
-    nlp = train_to_last_step(spacy.util.load_config(find_config(config), overrides=overrides))
-    tune(nlp, get_detector(nlp), create_corpus(dev)(nlp))
-    return Evaluation(nlp, read_gold(dev)).scores()
+    with TemporaryDirectory() as folder:
+        paths = {name: f"{folder}/{name}.jsonl" for name in parts}
+        for name, part in parts.items():
+            srsly.write_jsonl(paths[name], part)
+        overrides = {
+            "paths.train": paths["train"],
+            "paths.dev": str(maven / "dev.jsonl"),
+            "paths.unlabelled": None if ekd is None else paths["unlabelled"],
+            "system.seed": sample,
+            # The shipped model has seen these labels.
+            "components.event_detector.pretrained": None,
+            **{f"training.before_update.{name}": value for name, value in (ekd or {}).items()},
+        }
+        nlp = train_to_last_step(spacy.util.load_config(find_config(config), overrides=overrides))
+        tune(nlp, get_detector(nlp), create_corpus(maven / "dev.jsonl")(nlp))
+        return Evaluation(nlp, read_gold(Path(paths["scored"]))).scores()
 
 
 def print_row(name: str, runs: list[dict[str, Any]]) -> None:
@@ -62,27 +73,22 @@ def print_row(name: str, runs: list[dict[str, Any]]) -> None:
     print(f"| {name} | {' | '.join(map(percent, columns))} |", flush=True)
 
 
-def main(maven: Path, folder: Path, config: str = "fast") -> None:
-    records = list(srsly.read_jsonl(maven / "train.jsonl"))
-    random.Random(0).shuffle(records)
-    folder = folder / config
-    folder.mkdir(parents=True, exist_ok=True)
-    srsly.write_jsonl(folder / "labelled.jsonl", records[:N_LABELLED])
-    unlabelled = ({"text": record["text"]} for record in records[N_LABELLED:])
-    srsly.write_jsonl(folder / "unlabelled.jsonl", unlabelled)
+def main(maven: Path, folder: Path, config: str = "fast", rows: str = "") -> None:
+    """--rows is a regular expression that picks rows by their names."""
     defaults = spacy.util.load_config(find_config(config))["training"]["before_update"]
-
-    print(f"| {config} | F1 | {' | '.join(BANDS)} |\n|---|---|---|---|---|")
-    for name, (n_seeds, ekd) in ROWS.items():
-        if ekd and ekd.items() <= defaults.items():
+    print(f"| {config} | F1 | {' | '.join(BANDS)} |\n|---|---|---|---|")
+    for name, (n_samples, ekd) in ROWS.items():
+        if (ekd and ekd.items() <= defaults.items()) or not re.search(rows, name):
             continue
-        one = partial(run, config, folder, maven / "dev.jsonl", ekd=ekd)
-        runs = [kept(folder / f"{name}, seed {n}.json", partial(one, n)) for n in range(n_seeds)]
+        runs = [
+            kept(folder / config / f"{name}, sample {n}.json", partial(run, config, maven, ekd, n))
+            for n in range(n_samples)
+        ]
         if ekd is None:
-            print_row("Look-up", [runs[0]["lookup"]])
+            print_row("Look-up", [own["lookup"] for own in runs])
         print_row(name, runs)
         if ekd == {}:
-            print_row("EKD, first seed", runs[:1])
+            print_row("EKD, first sample", runs[:1])
 
 
 if __name__ == "__main__":

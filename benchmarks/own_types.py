@@ -1,8 +1,8 @@
-"""`eventdet train` with its defaults on three public corpora, beside the look-up and stock ner.
+"""`eventdet train` with its defaults on public corpora, beside the look-up and stock ner.
 
-A model learns from 200 random training sentences, or from all of them, and never sees the dev set.
-Stock ner picks its best checkpoint on dev. Finished runs are kept in FOLDER, so the command can be
-stopped and run again.
+A model learns from one of three samples of 200 training sentences, or from all of them, and never
+sees the dev set. Stock ner picks its best checkpoint on dev. Finished runs are kept in FOLDER, so
+the command can be stopped and run again.
 """
 
 import random
@@ -10,9 +10,12 @@ import re
 import resource
 import subprocess
 import sys
+from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from statistics import mean
+from typing import Any
 
 import spacy
 import srsly
@@ -24,51 +27,43 @@ from spacy_eventdet.formats import docbin, read_gold, read_labelled
 from spacy_eventdet.report.evaluation import Evaluation
 from spacy_eventdet.training.sentences import split_sentences
 
-N_SENTENCES = 200
+N_SENTENCES, N_SAMPLES = 200, 3
 STOCK_STEPS = {"200": 1000, "all": 3000}
-
-
-class Corpus(NamedTuple):
-    train: str
-    dev: str
-    test: str
-    # For the whole training set. With 200 sentences, the others are the raw text.
-    raw: str
-    transformer_steps: int | None = None
-
-
-CORPORA = {
-    "phee": Corpus("train.jsonl", "dev.jsonl", "test.jsonl", "pubmed", 400),
-    "litbank": Corpus("train", "dev", "test", "wikipedia", 650),
-    # Its test set's labels are not public.
-    "cancer-genetics": Corpus("train", "devel", "devel", "pubmed"),
+COLUMNS = {
+    "lookup": "Look-up",
+    "stock": "Stock `ner`",
+    "ours": "Ours",
+    "ekd": "With raw text",
+    "teacher": "With `--teacher`",
 }
-STEP_SETTINGS = ("--training.max_steps", "--training.eval_frequency")
-ROBERTA = {
-    "--config": "transformer",
-    "--paths.transformer": "FacebookAI/roberta-base",
-    "--components.event_detector.model.encoder.learn_rate_scale": 0.008,
+# The training, dev and test sets. Cancer Genetics' test labels are not public.
+CORPORA = {
+    "phee": ("train.jsonl", "dev.jsonl", "test.jsonl"),
+    "litbank": ("train", "dev", "test"),
+    "cancer-genetics": ("train", "devel", "devel"),
+    "casie": ("train.jsonl.gz", "dev.jsonl.gz", "test.jsonl.gz"),
 }
 
 
 def prepare(source: Path, folder: Path) -> None:
+    """A sample's raw text is the other training sentences."""
     docs = list(read_labelled(source, spacy.blank("en")))
     sentences = [sentence for doc in docs for sentence in split_sentences(doc, "events")]
-    random.Random(0).shuffle(sentences)
-    docbin.write(docs, folder / "all" / "train.spacy")
-    docbin.write(sentences[:N_SENTENCES], folder / "200" / "train.spacy")
-    raw = ({"text": sentence.text} for sentence in sentences[N_SENTENCES:])
-    srsly.write_jsonl(folder / "200" / "raw.jsonl", raw)
+    for sample in range(N_SAMPLES):
+        random.Random(sample).shuffle(shuffled := sentences[:])
+        docbin.write(shuffled[:N_SENTENCES], folder / f"200-{sample}" / "train.spacy")
+        raw = ({"text": sentence.text} for sentence in shuffled[N_SENTENCES:])
+        srsly.write_jsonl(folder / f"200-{sample}" / "raw.jsonl", raw)
+    docbin.write(docs, folder / "all-0" / "train.spacy")
 
 
-def run_ours(train: Path, test: Path, output: Path, options: dict[str, Any]) -> dict[str, Any]:
+def run_ours(train: Path, test: Path, output: Path, *options: object) -> dict[str, Any]:
     command = [sys.executable, "-m", "spacy_eventdet.cli", "train", train, "--output", output]
-    command += ["--overwrite", *(str(part) for option in options.items() for part in option)]
+    command += ["--overwrite", "--no-details", *map(str, options)]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run(command, check=True, stdout=sys.stderr)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    nlp = spacy.load(output)
-    scores = Evaluation(nlp, read_gold(test)).scores()
+    scores = Evaluation(spacy.load(output), read_gold(test)).scores()
     return {**scores, "seconds": sum(after[:2]) - sum(before[:2])}
 
 
@@ -78,40 +73,45 @@ def run_stock(train: Path, dev: Path, test: Path, output: Path, steps: int) -> d
     return stock.score(output / "model-best", test)
 
 
-def main(corpora: Path, folder: Path, runs: str = "", gpu_id: int = -1) -> None:
-    """--runs is a regular expression that picks runs by their names, such as phee/200/ekd."""
-    lines = ["| | Look-up | Stock ner | Ours | With raw text | RoBERTa-base |", "|---" * 6 + "|"]
-    for name, corpus in CORPORA.items():
-        source, dev, test = (corpora / name / part for part in corpus[:3])
-        prepare(source, folder / name)
-        for size, stock_steps in STOCK_STEPS.items():
-            own = folder / name / size
-            train = own / "train.spacy"
-            raw = corpora / "unlabelled" / f"{corpus.raw}.jsonl.gz"
-            variants: dict[str, dict[str, Any]] = {
-                "ours": {},
-                "ekd": {"--unlabelled": raw if size == "all" else own / "raw.jsonl"},
-            }
-            if size == "all" and corpus.transformer_steps:
-                steps = dict.fromkeys(STEP_SETTINGS, corpus.transformer_steps)
-                variants["roberta"] = {**ROBERTA, **steps, "--dev": dev, "--gpu-id": gpu_id}
-            jobs = {
-                "lookup": partial(score_lookup, train, test),
-                "stock": partial(run_stock, train, dev, test, own / "stock", stock_steps),
-                **{v: partial(run_ours, train, test, own / v, o) for v, o in variants.items()},
-            }
-            cells = [
-                cell(kept(own / f"{run}.json", job))
-                if re.search(runs, f"{name}/{size}/{run}")
-                else ""
-                for run, job in jobs.items()
-            ]
+def make_jobs(own: Path, dev: Path, test: Path) -> dict[str, Callable[[], dict[str, Any]]]:
+    size, sample = own.name.split("-")
+    train, raw = own / "train.spacy", ("--unlabelled", own / "raw.jsonl")
+    options = {"ours": ()} | ({"ekd": raw} if size == "200" else {})
+    if own.name == "200-0":
+        options["teacher"] = (*raw, "--teacher")
+    jobs = {
+        run: partial(run_ours, train, test, own / run, "--seed", sample, *own_options)
+        for run, own_options in options.items()
+    }
+    jobs["lookup"] = partial(score_lookup, train, test)
+    if sample == "0":
+        jobs["stock"] = partial(run_stock, train, dev, test, own / "stock", STOCK_STEPS[size])
+    return jobs
+
+
+def main(corpora: Path, folder: Path, runs: str = "") -> None:
+    """--runs is a regular expression that picks runs by their names, such as phee/200-0/ekd."""
+    lines = [f"| | {' | '.join(COLUMNS.values())} |", "|---" * (len(COLUMNS) + 1) + "|"]
+    for name, parts in CORPORA.items():
+        source, dev, test = (corpora / name / part for part in parts)
+        if not (folder / name / "all-0" / "train.spacy").exists():
+            prepare(source, folder / name)
+        for size in STOCK_STEPS:
+            results = defaultdict(list)
+            for own in sorted((folder / name).glob(f"{size}-*")):
+                for run, job in make_jobs(own, dev, test).items():
+                    if re.search(runs, f"{name}/{own.name}/{run}"):
+                        results[run].append(kept(own / f"{run}.json", job))
+            cells = (cell(results[run]) if results[run] else "" for run in COLUMNS)
             lines.append(f"| {name}, {size} | {' | '.join(cells)} |")
     print(*lines, sep="\n")
 
 
-def cell(scores: dict[str, Any]) -> str:
-    return percent([scores["f"]]) + (f" ({scores['seconds']:.0f} s)" if "seconds" in scores else "")
+def cell(runs: list[dict[str, Any]]) -> str:
+    seconds = [scores["seconds"] for scores in runs if "seconds" in scores]
+    return percent([scores["f"] for scores in runs]) + (
+        f" ({mean(seconds):.0f} s)" if seconds else ""
+    )
 
 
 if __name__ == "__main__":

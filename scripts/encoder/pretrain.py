@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 import numpy
 import typer
 from tasks import Tasks, read_tasks
-from thinc.api import Adam, Linear, Model, fix_random_seed, set_dropout_rate, zero_init
+from thinc.api import Adam, Linear, Model, Optimizer, fix_random_seed, set_dropout_rate, zero_init
 
 from spacy_eventdet.encoders.fast.embed import FormEmbed
 from spacy_eventdet.encoders.fast.encoder import build_fast_encoder
@@ -49,24 +48,23 @@ class Pretraining:
             for task, size in {**sizes, "states": tasks.states.shape[1]}.items()
         }
         self._starts = tasks.words.lengths.cumsum() - tasks.words.lengths
+        self._next_batches = self._for_ever(numpy.arange(_HELD_OUT_SENTENCES, len(self._starts)))
 
     def run(self, n_steps: int, n_reports: int = 10) -> None:
-        sentences = numpy.arange(len(self._starts))
         rate = rise_and_fall(peak=_PEAK_RATE, warmup_steps=n_steps // 30, total_steps=n_steps)
         optimizer = Adam(rate, L2=0.02, use_averages=False)
         set_dropout_rate(self.network, _DROPOUT)
-        batches = self._for_ever(sentences[_HELD_OUT_SENTENCES:])
         for report in range(1, n_reports + 1):
-            for batch in islice(batches, n_steps // n_reports):
-                self._learn(batch)
-                for model in self.network, *self.heads.values():
-                    model.finish_update(optimizer)
+            for _ in range(n_steps // n_reports):
+                self.learn(optimizer)
+                self.network.finish_update(optimizer)
                 optimizer.step_schedules()
-            scores = self._score(sentences[:_HELD_OUT_SENTENCES])
+            scores = self._score(numpy.arange(_HELD_OUT_SENTENCES))
             print(report, *(f"{task} {100 * x:.1f}" for task, x in scores.items()), flush=True)
 
-    def _learn(self, batch: Array) -> None:
-        rows, words = self._read(batch)
+    def learn(self, optimizer: Optimizer, weight: float = 1.0) -> None:
+        """Train the heads on one more batch, and add `weight` times its gradient to the encoder."""
+        rows, words = self._read(next(self._next_batches))
         words.ids[numpy.random.random(len(rows)) < _MASK_RATE] = len(words.forms)
         words.forms.append(MASK)
         vectors, backprop = self.network.begin_update(words)
@@ -81,7 +79,8 @@ class Pretraining:
                 d_guesses = kl_divergence(self.network, targets, guesses)[1]
             d_guesses *= _WEIGHTS[task] * len(known) / _WORDS_PER_BATCH
             d_vectors[known] += backprop_head(d_guesses)
-        backprop(d_vectors)
+            self.heads[task].finish_update(optimizer)
+        backprop(weight * d_vectors)
 
     def _score(self, sentences: Array) -> dict[str, float]:
         """Each task's accuracy or, for the states, the share of their variance that is matched."""
