@@ -315,7 +315,7 @@ commands:
         python -m spacy_eventdet.step spacy_eventdet.cli distill training/biomedical-0.2 '${vars.pubmed}'
         --average-with training/biomedical-0.2 --average-with training/cg-fast/model-last
         --gold '${vars.corpora}/cancer-genetics/train' --dev '${vars.corpora}/cancer-genetics/devel'
-        --base biomedical --max-words 1200000 --epochs 3 --seed 1
+        --base biomedical --max-words 1200000 --epochs 7 --seed 1
         --output training/biomedical --overwrite --gpu-id ${vars.gpu_id}
       - "python scripts/export.py training/biomedical spacy_eventdet/pretrained/biomedical"
     deps: ["training/biomedical-0.2", "training/cg-fast/model-last"]

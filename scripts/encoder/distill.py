@@ -17,7 +17,7 @@ from thinc.api import Adam
 from spacy_eventdet.loading import get_detector, load_pipeline
 from spacy_eventdet.training.distill.run import Distillation
 
-_HEADS_RATE, _SECOND_ROUND_RATE = 0.003, 0.002
+_HEADS_RATE = 0.003
 # More pretraining helps types that depend on grammar, and costs those that depend on the word.
 _STEPS_PER_BATCH, _WEIGHT = 2, 0.06
 
@@ -32,7 +32,6 @@ def main(
     parsed: Path = Path("training/encoder"),
     max_words: int = Distillation.max_words,
     epochs: int = 5,
-    start: Annotated[str | None, typer.Option(help="A student to go on from.")] = None,
 ) -> None:
     optimizer = Adam(_HEADS_RATE, use_averages=False)
 
@@ -45,11 +44,6 @@ def main(
             pretraining(nlp).learn(optimizer, _WEIGHT)
 
     spacy.registry.callbacks.register("pretraining", func=lambda: before_update)
-    overrides: dict[str, Any] = {"training.before_update": {"@callbacks": "pretraining"}}
-    if start:
-        callback = {"@callbacks": "spacy_eventdet.start_from.v1", "pipeline": start}
-        overrides["initialize.before_init"] = callback
-        overrides["training.optimizer.learn_rate.peak"] = _SECOND_ROUND_RATE
     nlp = Distillation(
         teachers=[*map(load_pipeline, teachers)],
         raw=raw,
@@ -59,7 +53,7 @@ def main(
         base="encoder",
         max_words=max_words,
         epochs=epochs,
-        overrides=overrides,
+        overrides={"training.before_update": {"@callbacks": "pretraining"}},
     ).run()
     nlp.config["training"]["before_update"] = None
     nlp.to_disk(output)
