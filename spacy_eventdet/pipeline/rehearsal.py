@@ -30,13 +30,13 @@ FROZEN_DROPOUT = 0.3
 # The few weights that are not frozen must do all the learning, so they take larger steps.
 _FROZEN_RATE = 3.0
 # Each step rehearses on about this many tokens.
-_TOKENS_PER_STEP = 400
+_TOKENS_PER_STEP = 1000
 # The share of their other words that become an old trigger.
 _TRIGGER_SHARE = 0.4
 # Below 1, so that rare triggers come up too.
 _COUNT_POWER = 0.75
 # Half of the old triggers that are drawn are among this many that are most like the new ones.
-_N_NEAREST = 60
+_N_NEAREST = 120
 
 
 class Rehearsal:

@@ -148,9 +148,11 @@ def test_types_can_be_added_to_the_base(eventdet, tmp_path, options):
     assert found(tmp_path / "m", text) == [("arrested", "Arrest"), ("bankrupt", "Bust")]
 
 
-def test_no_type_is_lost_to_the_dev_part(make_examples):
+def test_no_type_is_lost_to_the_dev_part(make_examples, monkeypatch):
     stories = ["[a|Rare]", "[b|Common]", *["[c|Common]"] * 12]
-    docs, dev = splits._split_off_dev([[eg.y] for eg in make_examples(spacy.blank("en"), stories)])
+    monkeypatch.setattr(splits, "_shuffled_groups", lambda docs, seed: [[doc] for doc in docs])
+    docs = [eg.y for eg in make_examples(spacy.blank("en"), stories)]
+    docs, dev = splits.split_once(docs, 0.15, seed=0)
     assert ([doc.text for doc in dev], docs[-1].text) == (["b"], "a")
 
 
