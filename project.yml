@@ -182,7 +182,13 @@ commands:
         --gold '${vars.corpora}/maven/train.jsonl' --gold '${vars.corpora}/maven-partial/train.jsonl.gz'
         --gold assets/news_style/train.jsonl --gold corpus/senses.jsonl
         --dev '${vars.corpora}/maven/dev.jsonl' --semcor '${vars.corpora}/nltk_data/corpora/semcor.zip'
-        --max-words 1200000 --epochs 5 --output training/general
+        --max-words 1200000 --epochs 5 --output training/general-student
+      - >-
+        python -m spacy_eventdet.step scripts/general/senses.py '${vars.corpora}' corpus/news-senses.jsonl --no-framenet
+        corpus/news/train.jsonl assets/news/written.jsonl assets/news/written-senses.jsonl
+      - >-
+        python -m spacy_eventdet.step scripts/general/finish.py training/general-student
+        '${vars.corpora}' corpus/news-senses.jsonl training/general
       - >-
         python -m spacy_eventdet.step scripts/export.py training/general spacy_eventdet/pretrained/general
         --labels '${vars.corpora}/maven/train.jsonl' --labels assets/news_style/train.jsonl

@@ -25,7 +25,7 @@ _MIN_USES = 3
 _MAX_CHILDREN = 15
 
 
-def main(corpora: Path, output: Path, news: list[Path]) -> None:
+def main(corpora: Path, output: Path, news: list[Path], framenet: bool = True) -> None:
     uses = Counter(
         (_word(record, span), span["label"])
         for record in srsly.read_jsonl(corpora / "maven/train.jsonl")
@@ -35,7 +35,8 @@ def main(corpora: Path, output: Path, news: list[Path]) -> None:
     for word, label in (pair for pair, count in uses.items() if count >= _MIN_USES):
         types_of[word].add(label)
     known = {label for _, label in uses}
-    candidates = [*_from_framenet(corpora / "roles", known), *_from_news(news, known)]
+    from_framenet = _from_framenet(corpora / "roles", known) if framenet else ()
+    candidates = [*from_framenet, *_from_news(news, known)]
     random.Random(0).shuffle(candidates)
 
     seen, examples = Counter[tuple[str, str]](), []
