@@ -10,6 +10,10 @@ import typer
 from spacy_eventdet.loading import load_pipeline
 from spacy_eventdet.training.distill.run import Distillation
 
+_NEWS_STYLE = Path(__file__).parents[2] / "assets/news_style/train.jsonl"
+# It is small, and the senses would otherwise pull the head away from its choice of types.
+_NEWS_STYLE_COPIES = 6
+
 
 def main(student: str, corpora: Path, senses: Path, output: Path) -> None:
     start = {"@callbacks": "spacy_eventdet.start_from.v1", "pipeline": student}
@@ -17,7 +21,7 @@ def main(student: str, corpora: Path, senses: Path, output: Path) -> None:
         teachers=[load_pipeline(student)],
         raw=[corpora / "unlabelled/maven-train-text.jsonl.gz"],
         cache=Path(f"{output}-cache"),
-        gold=[corpora / "maven/train.jsonl", senses],
+        gold=[corpora / "maven/train.jsonl", senses, *[_NEWS_STYLE] * _NEWS_STYLE_COPIES],
         dev=corpora / "maven/dev.jsonl",
         base="encoder",
         max_words=50_000,
